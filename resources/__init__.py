@@ -1,0 +1,5 @@
+"""Icons, style and data tables."""
+
+from pathlib import Path
+
+FOLDER = Path(__file__).parent

@@ -1,0 +1,60 @@
+"""Every test runs with a scratch HOME and a clean environment, whatever pytest was started with."""
+
+import os
+import tempfile
+from pathlib import Path
+
+import hypothesis
+import pytest
+
+from tests.support.app import App
+
+# Nothing here can lead to the user's own files, keychain or screen.
+INHERITED = {"PATH", "SYSTEMROOT", "SYSTEMDRIVE", "COMSPEC", "PATHEXT", "WINDIR", "TEMP", "TMP"}
+
+
+def scratch_environment(home):
+    variables = {
+        "HOME": str(home),
+        "LANG": "C.UTF-8",
+        "QT_QPA_PLATFORM": "offscreen",
+        "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
+    }
+    if os.name == "nt":
+        variables["USERPROFILE"] = str(home)
+        variables["APPDATA"] = str(home / "AppData" / "Roaming")
+        variables["LOCALAPPDATA"] = str(home / "AppData" / "Local")
+    return variables
+
+
+def pytest_configure(config):
+    """Before collection, so that imports and wide fixtures are covered too."""
+    for name in list(os.environ):
+        if name.upper() not in INHERITED and not name.startswith("PYTEST_"):
+            del os.environ[name]
+    folder = tempfile.TemporaryDirectory(prefix="mcp-tray-tests-")
+    config.add_cleanup(folder.cleanup)
+    os.environ.update(scratch_environment(Path(folder.name)))
+    hypothesis.settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+    hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def user_home(tmp_path_factory, monkeypatch):
+    """This test's own HOME."""
+    home = tmp_path_factory.mktemp("home")
+    for name, value in scratch_environment(home).items():
+        monkeypatch.setenv(name, value)
+    return home
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture
+def app(user_home):
+    """The product, with its state in this test's HOME. It is stopped after the test."""
+    with App(user_home / ".mcp-tray") as app:
+        yield app

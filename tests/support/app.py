@@ -1,0 +1,89 @@
+"""Driving the real product from a test: its command line, its engine and its connectors."""
+
+import contextlib
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from tray.system.home import Home
+from tray.system.program import connector_command, python_module
+
+PATIENCE = 30
+#: A server without the SDK, quick to start, that speaks both eras and misbehaves on request.
+PUPPET = [sys.executable, "-I", "-S", str(Path(__file__).with_name("puppet.py"))]
+
+
+def eventually(condition, seconds=PATIENCE):
+    """The first true value of `condition()`, for a change that no event announces."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.02)
+    return value
+
+
+class App:
+    def __init__(self, path):
+        self.home = Home(str(path))
+        self.cleanup = contextlib.ExitStack()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        from tray.control.servers import StopEverything
+        from tray.link import engine_is_running
+
+        self.cleanup.close()
+        if engine_is_running(self.home):
+            with contextlib.suppress(Exception):
+                self.ask(StopEverything())
+            eventually(lambda: not engine_is_running(self.home))
+        log = Path(self.home / "engine.log")
+        assert not log.exists() or "Traceback" not in log.read_text(), log.read_text()
+
+    def run(self, *arguments, status=0, **options):
+        """Run `mcp-tray ARGUMENTS`, and check its exit status."""
+        done = subprocess.run(
+            [*python_module("tray"), "--home", self.home.path, *map(str, arguments)],
+            capture_output=True,
+            encoding="utf-8",
+            timeout=PATIENCE * 2,
+            **options,
+        )
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
+
+    def ask(self, request):
+        """One request of the control interface."""
+        from tray.control.client import Control
+
+        with Control(self.home) as control:
+            return control.ask(request)
+
+    def add(self, name, *command, **fields):
+        """Add a server, the puppet by default, and wait for the engine's own check of it."""
+        from tray.catalog.definition import Definition
+        from tray.control.servers import AddServer
+
+        program, *args = map(str, command or PUPPET)
+        self.ask(AddServer(Definition(name=name, command=program, args=tuple(args), **fields)))
+        eventually(lambda: self.status(name).state != "starting" and not self.status(name).pids)
+
+    def status(self, name):
+        from tray.control.servers import ListServers
+
+        return next(each for each in self.ask(ListServers()).servers if each.name == name)
+
+    def timeline(self, name):
+        from tray.timeline.reader import TimelineReader
+
+        return TimelineReader(self.home.timeline(name)).read()
+
+    def connect(self, name, **options):
+        """A client on the raw wire, through a real connector."""
+        from tests.support.wire import WireClient
+
+        client = WireClient(connector_command(self.home, name), **options)
+        return self.cleanup.enter_context(client)

@@ -1,0 +1,1 @@
+"""Framing, message kinds, the two eras and routing. No I/O and no clock."""

@@ -1,0 +1,1 @@
+"""What differs by operating system. The connector imports some of it, so this file is empty."""

@@ -1,0 +1,1 @@
+"""The window and the tray icon: views of the engine's state."""
