@@ -1,0 +1,1 @@
+"""The table of AI clients, and lossless editing of their config files."""
