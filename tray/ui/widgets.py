@@ -1,0 +1,302 @@
+"""The small parts that every view is made of. Each shows the text that it is given as text."""
+
+import html
+from collections.abc import Callable
+from typing import Literal
+
+from PySide6.QtCore import QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QBoxLayout,
+    QDialog,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
+
+from tray.ui import theme
+from tray.ui.theme import GAP, MARGIN, SECTION_GAP
+
+TextRole = Literal[
+    "body", "title", "heading", "strong", "muted", "caption", "section", "mono", "code", "badge"
+]
+ButtonRole = Literal["normal", "primary", "danger", "quiet"]
+Tone = Literal["", "accent", "good", "warning", "danger"]
+#: In a row or a column, None is a space that stretches.
+Part = QWidget | QLayout | None
+
+SWITCH_SIZE = QSize(38, 24)
+TOOLTIP_CHARACTERS = 2000
+
+
+def set_variant(widget: QWidget, name: Literal["role", "tone"], value: str) -> None:
+    """Qt matches the style sheet against a property only when it is told to."""
+    if widget.property(name) != value:
+        widget.setProperty(name, value)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+
+
+def plain_tooltip(text: str) -> str:
+    """Tooltips have no plain mode, so this is rich text that shows `text` to the letter."""
+    escaped = html.escape(text[:TOOLTIP_CHARACTERS])
+    return f'<p style="white-space: pre-wrap">{escaped}</p>' if text else ""
+
+
+def plain_caption(text: str) -> str:
+    """For buttons, tabs and menus, where "&" marks a shortcut and a tab starts a column."""
+    return " ".join(text.split()).replace("&", "&&")
+
+
+def row(*parts: Part, gap: int = GAP, margin: int = 0) -> QHBoxLayout:
+    layout = QHBoxLayout()
+    _fill(layout, parts, gap, margin)
+    return layout
+
+
+def column(*parts: Part, gap: int = GAP, margin: int = 0) -> QVBoxLayout:
+    layout = QVBoxLayout()
+    _fill(layout, parts, gap, margin)
+    return layout
+
+
+def _fill(layout: QBoxLayout, parts: tuple[Part, ...], gap: int, margin: int) -> None:
+    layout.setSpacing(gap)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    for part in parts:
+        if part is None:
+            layout.addStretch(1)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part)
+        else:
+            layout.addWidget(part)
+
+
+def clear(layout: QLayout) -> None:
+    """Delete all that a layout holds."""
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+        elif inner := item.layout():
+            clear(inner)
+
+
+def scrolling(layout: QLayout) -> QScrollArea:
+    content = QWidget()
+    content.setLayout(layout)
+    area = QScrollArea(widgetResizable=True)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(content)
+    return area
+
+
+class Label(QLabel):
+    def __init__(
+        self,
+        text: str = "",
+        role: TextRole = "body",
+        *,
+        tone: Tone = "",
+        wrap: bool = False,
+        selectable: bool = False,
+    ) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setText(text)
+        self.setProperty("role", role)
+        self.setProperty("tone", tone)
+        if wrap:
+            self.setWordWrap(True)
+            # Otherwise one long word, such as a path, would widen the whole window.
+            self.setMinimumWidth(1)
+        if selectable:
+            self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+
+
+class Button(QPushButton):
+    """With an icon and no text, give a `tip`: it is the accessible name too."""
+
+    def __init__(
+        self,
+        text: str = "",
+        clicked: Callable[[], object] | None = None,
+        role: ButtonRole = "normal",
+        *,
+        icon: str = "",
+        tip: str = "",
+    ) -> None:
+        super().__init__(plain_caption(text))
+        self.setProperty("role", role)
+        self.setAutoDefault(False)
+        # A click leaves no focus ring behind.
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setAccessibleName(text or tip)
+        self.setToolTip(plain_tooltip(tip))
+        if icon:
+            tint = {"primary": "on_accent", "danger": "danger"}.get(role, "muted")
+            theme.set_icon(self, icon, tint)
+        if clicked:
+            self.clicked.connect(lambda: clicked())
+
+
+class Glyph(QWidget):
+    """An icon by itself, in one of the theme's colours."""
+
+    def __init__(self, name: str, tint: str = "muted", size: int = theme.ICON_SIZE) -> None:
+        super().__init__()
+        self.setFixedSize(size, size)
+        self.set_icon(name, tint)
+
+    def set_icon(self, name: str, tint: str) -> None:
+        self._icon = (name, tint)
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.drawPixmap(
+                0, 0, theme.pixmap(*self._icon, self.width(), self.devicePixelRatio())
+            )
+
+
+class Rule(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFixedHeight(1)
+
+
+class Card(QFrame):
+    def __init__(self, *parts: Part, gap: int = GAP, margin: int = SECTION_GAP) -> None:
+        super().__init__()
+        self.body = column(*parts, gap=gap, margin=margin)
+        self.setLayout(self.body)
+
+
+class Banner(QFrame):
+    """A sentence that stands out, hidden while there is none. More can go into `body`."""
+
+    def __init__(self, *, closable: bool = False) -> None:
+        super().__init__()
+        self._glyph = Glyph("info", size=18)
+        self.label = Label(wrap=True, selectable=True)
+        self.body = column(self.label)
+        layout = row(self._glyph, gap=10, margin=12)
+        layout.setAlignment(self._glyph, Qt.AlignmentFlag.AlignTop)
+        layout.addLayout(self.body, 1)
+        if closable:
+            close = Button("", self.hide, "quiet", icon="close", tip="Dismiss")
+            close.setStyleSheet("padding: 0; min-height: 16px")
+            layout.addWidget(close, alignment=Qt.AlignmentFlag.AlignTop)
+        self.setLayout(layout)
+        self.hide()
+
+    def say(self, text: str, tone: Tone = "warning") -> None:
+        self.label.setText(text)
+        self.setAccessibleName(text)
+        set_variant(self, "tone", tone)
+        if tone in ("warning", "danger"):
+            self._glyph.set_icon("warning", tone)
+        else:
+            self._glyph.set_icon(
+                *(("check", "good") if tone == "good" else ("info", "accent_text"))
+            )
+        self.setVisible(bool(text))
+
+
+class EmptyView(QWidget):
+    """Stands where there is nothing to show, and says what to do next."""
+
+    def __init__(self, icon: str, title: str = "", text: str = "", *buttons: QWidget) -> None:
+        super().__init__()
+        self.title = Label(title, "heading", wrap=True)
+        self.text = Label(text, "muted", wrap=True)
+        for label in (self.title, self.text):
+            label.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        glyph = row(None, Glyph(icon, "faint", 40), None)
+        middle = column(None, glyph, self.title, self.text, row(None, *buttons, None), None)
+        layout = row(None, None, margin=MARGIN)
+        layout.insertLayout(1, middle, 3)
+        self.setLayout(layout)
+
+    def say(self, title: str, text: str) -> None:
+        self.title.setText(title)
+        self.text.setText(text)
+
+
+def paint_switch(painter: QPainter, area: QRect, on: bool, focused: bool = False) -> None:
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    track = QRectF(area).adjusted(3, 3, -3, -3)
+    radius = track.height() / 2
+    if focused:
+        painter.setPen(QPen(theme.colour("accent_text"), 1.5))
+        painter.drawRoundedRect(track.adjusted(-2, -2, 2, 2), radius + 2, radius + 2)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(theme.colour("accent" if on else "outline"))
+    painter.drawRoundedRect(track, radius, radius)
+    left = track.right() - track.height() if on else track.left()
+    painter.setBrush(theme.colour("on_accent"))
+    knob = QRectF(left, track.top(), track.height(), track.height())
+    painter.drawEllipse(knob.adjusted(2, 2, -2, -2))
+    painter.restore()
+
+
+class Switch(QAbstractButton):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setCheckable(True)
+        self.setAccessibleName(name)
+        self.setFixedSize(SWITCH_SIZE)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            paint_switch(painter, self.rect(), self.isChecked(), self.hasFocus())
+
+
+class Dialog(QDialog):
+    """A heading, some parts, Cancel and one action. Show it with `open`, which does not block."""
+
+    def __init__(
+        self, parent: QWidget, title: str, action: str, *parts: Part, danger: bool = False
+    ) -> None:
+        super().__init__(parent)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle(title)
+        self.action = Button(action, self.submit, "danger" if danger else "primary")
+        self.cancel = Button("Cancel", self.reject)
+        #: Why the action was refused.
+        self.problem = Banner()
+        heading = Label(title, "heading", wrap=True)
+        buttons = row(None, self.cancel, self.action)
+        self.setLayout(
+            column(heading, *parts, self.problem, buttons, gap=SECTION_GAP, margin=MARGIN)
+        )
+        self.setMinimumWidth(440)
+        # Enter must never be enough to destroy something.
+        (self.cancel if danger else self.action).setDefault(True)
+
+    def submit(self) -> None:
+        self.accept()
+
+
+def confirm(
+    parent: QWidget,
+    title: str,
+    text: str,
+    action: str,
+    agreed: Callable[[], object],
+    *,
+    danger: bool = False,
+) -> Dialog:
+    """Ask without blocking. `agreed` is called if the user picks `action`."""
+    dialog = Dialog(parent, title, action, Label(text, wrap=True), danger=danger)
+    dialog.accepted.connect(agreed)
+    dialog.open()
+    return dialog
