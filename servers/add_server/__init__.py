@@ -1,0 +1,1 @@
+"""The smallest useful server: one tool, in one file."""

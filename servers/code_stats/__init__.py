@@ -1,0 +1,1 @@
+"""Figures about the source code in folders that the user allows."""

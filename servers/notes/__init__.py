@@ -1,0 +1,1 @@
+"""Notes that every client shares."""
