@@ -1,6 +1,8 @@
 """Every test runs with a scratch HOME and a clean environment, whatever pytest was started with."""
 
 import os
+import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -58,3 +60,12 @@ def app(user_home):
     """The product, with its state in this test's HOME. It is stopped after the test."""
     with App(user_home / ".mcp-tray") as app:
         yield app
+
+
+@pytest.fixture(scope="session")
+def everything():
+    """The command of the reference server from npm, which `packaging/start.py test` installs."""
+    script = Path(sys.prefix, "node_modules/@modelcontextprotocol/server-everything/dist/index.js")
+    if not (node := shutil.which("node")) or not script.exists():
+        pytest.skip("needs Node.js, and packages that `packaging/start.py test` installs")
+    return [node, str(script)]

@@ -1,9 +1,11 @@
 """What the user has told us about a server. This is the stored format, so mind its version."""
 
+import os
 import re
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from tray.system.errors import Refusal
 
@@ -53,3 +55,34 @@ def check_name(name: str) -> None:
             f"“{name}” cannot be a server's name. Use up to 64 letters, digits, “-” and “_”, "
             "and begin with a letter or a digit."
         )
+
+
+def check_definition(definition: Definition) -> None:
+    check_name(definition.name)
+    if not definition.command.strip():
+        raise Refusal("A server needs a command to run.")
+    for name in (*definition.env, *definition.secrets):
+        if not name or "=" in name or name != name.strip():
+            raise Refusal(f"“{name}” cannot be a variable's name.")
+
+
+def anchored(definition: Definition, folder: str) -> Definition:
+    """With what was typed relative to `folder` made absolute: each client starts somewhere else."""
+
+    def absolute(text: str) -> str:
+        return os.path.normpath(os.path.join(folder, text))
+
+    def is_path(text: str) -> bool:
+        # A bare word stays a word, and `.` goes on meaning each client's own folder.
+        looks_like_one = os.path.dirname(text) or os.path.splitext(text)[1]
+        return bool(looks_like_one) and not os.path.isabs(text) and os.path.exists(absolute(text))
+
+    if definition.cwd:  # Then the command and arguments are relative to that.
+        is_fixed = definition.cwd.startswith("~")
+        return definition if is_fixed else replace(definition, cwd=absolute(definition.cwd))
+    command = definition.command
+    return replace(
+        definition,
+        command=absolute(command) if os.path.dirname(command) and is_path(command) else command,
+        args=tuple(absolute(part) if is_path(part) else part for part in definition.args),
+    )

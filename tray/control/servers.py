@@ -42,7 +42,9 @@ class EditServer(Request[None], frozen=True):
     secrets: dict[str, str] = {}
 
 
-class RemoveServer(Request[None], frozen=True):
+class RemoveServer(Request[list[str]], frozen=True):
+    """Also from every client. The result is notices about that."""
+
     name: str
 
 

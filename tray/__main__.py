@@ -1,0 +1,38 @@
+"""The entry point. A client's connector goes straight through, without loading the parser."""
+
+import sys
+
+from tray.system.home import Home
+
+
+def main() -> int:
+    match sys.argv[1:]:
+        case ["connect", server, "--home", home] if server[:1].isalnum():
+            return _connect(Home(home), server)
+        case ["engine", "--home", home]:
+            from tray.system.daemon import detach
+
+            detach()
+            from tray.engine.main import serve
+
+            return serve(Home(home))
+        case arguments:
+            from tray.cli.main import run_command
+
+            return run_command(arguments, open_window=_open_window, connect=_connect)
+
+
+def _open_window(home: Home) -> int:
+    from tray.ui.app import run
+
+    return run(home)
+
+
+def _connect(home: Home, server: str) -> int:
+    from tray.connector.bridge import run
+
+    return run(home, server)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

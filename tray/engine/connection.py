@@ -1,0 +1,249 @@
+"""One client's connection to one server: the processes and the clock behind its relay."""
+
+import asyncio
+import errno
+import os
+import time
+from collections.abc import Callable, Coroutine
+from typing import TYPE_CHECKING, Any
+
+from tray.control.status import Diagnosis, State, Use
+from tray.engine.backoff import Backoff
+from tray.engine.client_kinds import ClientKind, client_kind
+from tray.engine.diagnosis.explain import explain
+from tray.engine.diagnosis.facts import Facts
+from tray.engine.journal import Output
+from tray.engine.launch import Launch, Origin
+from tray.engine.process import Exit, ServerProcess
+from tray.engine.shown_tools import ShownTools
+from tray.protocol import eras, messages
+from tray.protocol.ledger import Deliver
+from tray.protocol.messages import Message
+from tray.protocol.relay import Phase, Relay
+from tray.protocol.standin import Outage
+from tray.system.errors import Refusal
+from tray.timeline.entries import Kind
+
+if TYPE_CHECKING:
+    from tray.engine.server import Server
+
+#: A request waits this long for a process to come up. Claude Code and Codex give up at 30 s.
+PATIENCE_SECONDS = 20
+#: Starts the ids that this engine makes up.
+_PREFIX = f"mcp-tray-{os.urandom(3).hex()}"
+
+
+class Connection:
+    def __init__(
+        self, server: "Server", origin: Origin, deliver: Deliver, hang_up: Callable[[], None]
+    ) -> None:
+        self._server = server
+        self._origin = origin
+        self.to_client = deliver
+        self.hang_up = hang_up
+        self.relay = Relay(self, server.name, server.known, _PREFIX)
+        self.process: ServerProcess | None = None
+        self.diagnosis: Diagnosis | None = None
+        self.up_since: float | None = None
+        #: Our own check waits for the real answer, however long a first download takes.
+        self.is_patient = False
+        self._launch: Launch | None = None
+        self._backoff = Backoff()
+        self._delay = 0.0
+        self._is_held = False
+        self._shown = ShownTools()
+        #: Starting, waiting for an answer, or diagnosing: one thing at a time.
+        self._task: asyncio.Task[None] | None = None
+
+    @property
+    def kind(self) -> ClientKind:
+        return client_kind(self.relay.ledger.opening.client)
+
+    @property
+    def state(self) -> State:
+        if self.relay.outage:
+            return State.FAILED if self.diagnosis else State.OFF
+        if self.relay.is_up:
+            return State.RUNNING
+        if self.relay.phase is Phase.IDLE:
+            return State.READY
+        return State.RESTARTING if self._backoff.crashes else State.STARTING
+
+    def use(self) -> Use:
+        return Use(
+            self.relay.ledger.opening.client,
+            self.kind.title,
+            self.state,
+            self.process.pid if self.process else None,
+            must_reopen=self.kind.ignores_changes and self._shown.are_outdated,
+        )
+
+    def hold_output(self, hold: bool) -> None:
+        """While the client is not reading."""
+        self._is_held = hold
+        if self.process:
+            self.process.hold_output(hold)
+
+    def restart(self, why: str, outage: Outage | None = None) -> None:
+        """End the process, if any. Without an outage, a new one follows."""
+        self.stop(why)
+        self.diagnosis = None
+        self._backoff.reset()
+        self._delay = 0.0
+        if outage:
+            self.relay.suspend(outage)
+        else:
+            self.relay.resume()
+
+    def stop(self, why: str) -> None:
+        """`why` follows "because"."""
+        if process := self.process:
+            self._note(f"Stopped process {process.pid}, because {why}.")
+            process.stop(politely=self.relay.is_up)
+        self._lose_process(f"“{self._server.label}” was stopped during this call, because {why}.")
+
+    # The relay's ports.
+
+    def to_server(self, line: bytes) -> None:
+        if self.process:
+            self.process.write(line)
+
+    def start_process(self) -> None:
+        self.diagnosis = None
+        self._run(self._start())
+        self._server.changed()
+
+    def came_up(self) -> None:
+        self._cancel_task()
+        self.diagnosis = None
+        self.up_since = time.time()
+        if self.kind.ignores_changes and self._shown.exist:
+            self.relay.ask(eras.LIST_TOOLS, self._compare_tools)
+        self._server.came_up()
+
+    def opening_refused(self, reason: str) -> None:
+        self._run(self._after_refusal(reason))
+
+    def answered(self, request: Message, answer: Message, by_server: bool) -> None:
+        if request.method not in eras.HOUSEKEEPING:
+            if by_server:
+                self._backoff.reset()
+            return
+        if by_server:
+            self._server.learn(request, answer)
+        if request.method == eras.LIST_TOOLS and eras.params_of(request).cursor is None:
+            self._shown.show(answer, is_current=by_server)
+            self._server.changed()
+
+    # Inside.
+
+    def _run(self, work: Coroutine[Any, Any, None]) -> None:
+        self._cancel_task()
+        self._task = asyncio.create_task(work)
+
+    def _cancel_task(self) -> None:
+        if self._task and self._task is not asyncio.current_task():
+            self._task.cancel()
+
+    async def _start(self) -> None:
+        self._launch = None
+        await self._server.make_room_for(self)
+        await asyncio.sleep(self._delay)
+        try:
+            self._launch = launch = await self._server.prepare(self._origin)
+            if not launch.found:
+                raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), launch.argv[0])
+            output = Output(self._server.journal, self.kind.title)
+            process = ServerProcess(self.relay, output, self._exited)
+            await process.start(launch)
+        except (OSError, ValueError, Refusal) as error:
+            self._fail(error=error)
+            return
+        self.process = process
+        process.hold_output(self._is_held)
+        self._server.track(process)
+        self._note(f"Started process {process.pid}.")
+        self.relay.process_started()
+        await self._wait_for_answer(process)
+
+    async def _wait_for_answer(self, process: ServerProcess) -> None:
+        """Until `came_up` cancels it. The process is never killed: it may be downloading."""
+        seconds = 0
+        while True:
+            await asyncio.sleep(PATIENCE_SECONDS)
+            seconds += PATIENCE_SECONDS
+            facts = self._facts(silent_seconds=seconds, lines=process.output.tail())
+            self.diagnosis = await asyncio.to_thread(explain, facts)
+            if not self.is_patient:
+                sentence = f"“{self._server.label}” is still starting. {self.diagnosis.sentence}"
+                self.relay.stop_waiting(Outage(sentence, keeps_lists=True))
+            self._server.changed()
+
+    def _exited(self, ending: Exit) -> None:
+        assert self.process
+        relay, label = self.relay, self._server.label
+        lines = self.process.output.tail()
+        is_crash = relay.is_up or self._backoff.crashes > 0
+        left_on_probe = (
+            relay.was_probed
+            and not relay.has_succeeded
+            and eras.DISCOVER not in relay.known.openings
+        )
+        self._note(
+            f"Process {self.process.pid} {ending}.", Kind.EVENT if left_on_probe else Kind.FAULT
+        )
+        self._lose_process(
+            f"“{label}” {ending} during this call. The call was not repeated, and may or may not "
+            "have taken effect.",
+            ending.unread,
+        )
+        if left_on_probe:
+            relay.refuse_probes(f"“{label}” does not take this probe.")
+            relay.resume()
+        elif not is_crash:
+            self._fail(exit=ending, lines=lines)
+        elif (delay := self._backoff.crashed(time.monotonic())) is None:
+            self._fail(exit=ending, lines=lines, crashes=self._backoff.crashes)
+        else:
+            self._delay = delay
+            self._server.restarts += 1
+            relay.resume()
+
+    async def _after_refusal(self, reason: str) -> None:
+        had_probe = self.relay.was_probed
+        self.stop("it would not open in the way that the client had")
+        if had_probe:  # The probe fixed this process's era. A fresh one can take the other.
+            self.relay.resume()
+        else:
+            self._fail(refused=reason)
+
+    def _fail(self, **seen: Any) -> None:
+        self.relay.phase = Phase.STARTING  # Requests wait for the diagnosis, and start nothing.
+        self._run(self._diagnose(self._facts(**seen)))
+
+    async def _diagnose(self, facts: Facts) -> None:
+        self.diagnosis = diagnosis = await asyncio.to_thread(explain, facts)
+        self._backoff.reset()
+        self._delay = 0.0
+        self._lose_process("")
+        sentence = (
+            f"“{self._server.label}” is not working. {diagnosis.sentence} Open MCP Tray to mend it."
+        )
+        self.relay.suspend(Outage(sentence, keeps_lists=True, retries=not facts.crashes))
+        self._server.failed(self, diagnosis)
+
+    def _lose_process(self, sentence: str, unread: int = 0) -> None:
+        self._cancel_task()
+        self.process = self.up_since = None
+        self.relay.process_lost(messages.printable(sentence), unread)
+        self._server.changed()
+
+    def _compare_tools(self, answer: Message) -> None:
+        self._shown.show(answer, is_current=True)
+        self._server.changed()
+
+    def _facts(self, **seen: Any) -> Facts:
+        return Facts(definition=self._server.definition, launch=self._launch, **seen)
+
+    def _note(self, sentence: str, kind: Kind = Kind.EVENT) -> None:
+        self._server.journal.note(sentence, self.kind.title, kind)

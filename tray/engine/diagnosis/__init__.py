@@ -1,0 +1,1 @@
+"""Why a server does not work, in one sentence, with the evidence and the mend."""

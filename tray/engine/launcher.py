@@ -1,0 +1,47 @@
+"""Gathering what a launch depends on: secrets, the login shell's PATH, a folder for data."""
+
+import asyncio
+import os
+
+from tray.catalog.definition import Definition
+from tray.catalog.secrets import Secrets
+from tray.engine.launch import Launch, Origin, plan_launch
+from tray.system.errors import Refusal
+from tray.system.home import Home
+from tray.system.login_shell import login_path
+
+
+class MissingSecret(Refusal):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"The secret {name} has no value yet.")
+        self.name = name
+
+
+class Launcher:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self.secrets = Secrets(home)
+        self._login_path: asyncio.Task[list[str]] | None = None
+
+    def forget_login_path(self) -> None:
+        """The user may have installed something since the shell was asked."""
+        if self._login_path and self._login_path.done():
+            self._login_path = None
+
+    async def prepare(self, definition: Definition, origin: Origin) -> Launch:
+        name = definition.name
+        secrets = {}
+        if definition.secrets:
+            secrets = await asyncio.to_thread(self.secrets.read, name, definition.secrets)
+        for variable in definition.secrets:
+            if variable not in secrets:
+                raise MissingSecret(variable)
+        folders = []
+        if definition.source == "bundled":
+            os.makedirs(self._home.data(name), exist_ok=True)
+        else:
+            # From the system's own PATH, or it would hand one client's folders on to the others.
+            env = {**os.environ, "PATH": os.defpath}
+            self._login_path = self._login_path or asyncio.create_task(login_path(env))
+            folders = await asyncio.shield(self._login_path)
+        return plan_launch(definition, origin, secrets, folders, self._home.data(name))

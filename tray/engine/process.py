@@ -1,0 +1,206 @@
+"""One process of a server: its pipes, its end, and the ladder that stops it."""
+
+import asyncio
+import contextlib
+import signal
+from collections.abc import Callable
+from typing import Protocol, cast
+
+import msgspec
+
+from tray.engine.journal import Output
+from tray.engine.launch import Launch
+from tray.protocol import eras, messages
+from tray.protocol.lines import MESSAGE_BYTES, LineSplitter, Overlong
+from tray.protocol.messages import Message
+from tray.system.tree import Tree
+
+#: For each step of stopping: after the end of its input, and after SIGTERM.
+STEP_SECONDS = 1.5
+#: For the last output of a process that has ended. A detached child may hold the pipes for ever.
+DRAIN_SECONDS = 0.5
+#: Requests are bounded before they get here, so only a process that has stopped reading hits this.
+INPUT_BYTES = 2 * MESSAGE_BYTES + (1 << 20)
+#: Small enough that a read full of tiny lines holds up no other connection.
+READ_BYTES = 64 << 10
+
+
+class Exit(msgspec.Struct, frozen=True):
+    #: Negative for a signal.
+    code: int
+    #: Bytes at the end of its input that it cannot have read.
+    unread: int = 0
+    #: Why we ended it, if we had to.
+    fault: str = ""
+
+    def __str__(self) -> str:
+        """Follows "it"."""
+        if self.fault:
+            return self.fault
+        if self.code >= 0:
+            return f"exited with code {self.code}"
+        names = {int(member): member.name for member in signal.Signals}
+        return f"was ended by {names.get(-self.code, f'signal {-self.code}')}"
+
+
+class Reader(Protocol):
+    def from_server(self, message: Message) -> None: ...
+
+    def overlong_from_server(self, ends: bytes) -> None: ...
+
+
+class ServerProcess(asyncio.SubprocessProtocol):
+    _transport: asyncio.SubprocessTransport
+    _input: asyncio.WriteTransport
+    _stdout: asyncio.ReadTransport
+
+    def __init__(self, reader: Reader, output: Output, ended: Callable[[Exit], None]) -> None:
+        self._reader: Reader | None = reader
+        self.output = output
+        self._ended = ended
+        self._lines = LineSplitter()
+        self._tree = Tree()
+        self._unwritten = 0
+        self._fault = ""
+        self._open_outputs = 2
+        self._exited = asyncio.Event()
+        self._drained = asyncio.Event()
+        #: Set when the process has exited, or has no more use to anyone.
+        self._over = asyncio.Event()
+        self._is_polite = True
+
+    async def start(self, launch: Launch) -> None:
+        try:
+            await self._tree.spawn(lambda: self, launch.argv, launch.env, launch.cwd)
+        except BaseException:
+            self._tree.kill()
+            raise
+        self.pid = self._transport.get_pid()
+        #: Done when nothing of the process is left.
+        self.gone = asyncio.create_task(self._see_out())
+
+    @property
+    def is_leaving(self) -> bool:
+        return self._over.is_set()
+
+    def write(self, line: bytes) -> None:
+        waiting = self._input.get_write_buffer_size()
+        if self._input.is_closing():
+            self._unwritten += len(line)
+        elif waiting > INPUT_BYTES:
+            self._unwritten += len(line)
+            self._give_up("stopped reading its input")
+            self._input.close()
+        else:
+            self._input.write(line)
+            if self._input.is_closing() and not waiting:  # The one write that was tried failed.
+                self._unwritten += len(line)
+
+    def hold_output(self, hold: bool) -> None:
+        if hold and not self.is_leaving:
+            self._stdout.pause_reading()
+        else:
+            self._stdout.resume_reading()
+
+    def stop(self, politely: bool = True) -> None:
+        """Its reader hears no more from it, not even of its end."""
+        self._reader = None
+        self._is_polite = politely
+        self._over.set()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.SubprocessTransport, transport)
+        self._input = cast(asyncio.WriteTransport, self._transport.get_pipe_transport(0))
+        self._stdout = cast(asyncio.ReadTransport, self._transport.get_pipe_transport(1))
+        for descriptor in (1, 2):
+            self._transport.get_pipe_transport(descriptor).max_size = READ_BYTES  # type: ignore[union-attr]
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        if fd == 2:
+            self.output.stderr(data)
+        else:
+            self._take(self._lines.feed(data))
+
+    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        if fd == 1:
+            self._take([self._lines.rest()])
+        if fd != 0:
+            self._open_outputs -= 1
+            if not self._open_outputs:
+                self._drained.set()
+        if fd != 2:
+            self._give_up("closed its connection to the client")
+
+    def process_exited(self) -> None:
+        self._exited.set()
+        self._over.set()
+
+    def _give_up(self, fault: str) -> None:
+        self._fault = self._fault or fault
+        self._over.set()
+
+    def _take(self, lines: list[bytes]) -> None:
+        junk = []
+        for line in lines:
+            if isinstance(line, Overlong):
+                junk.append(b"[a line of more than 64 MiB]\n")
+                if self._reader:
+                    self._reader.overlong_from_server(line)
+            elif b"{" not in line:
+                junk.append(line)
+            else:
+                found, rest = _messages_in(messages.tidy(line))
+                junk.append(rest)
+                for message in found:
+                    if self._reader:
+                        self._reader.from_server(message)
+        if text := b"".join(junk):
+            self.output.stray(text)
+
+    async def _see_out(self) -> None:
+        await self._over.wait()
+        self.hold_output(False)
+        if not self._reader:
+            self._tree.release_input()
+            self._input.close()
+        by_itself = self._exited.is_set() or (self._is_polite and await _within(self._exited))
+        if not by_itself:
+            self._tree.terminate()
+            await _within(self._exited)
+        self._tree.kill()
+        if not self._exited.is_set():  # It may have left its group.
+            with contextlib.suppress(ProcessLookupError):
+                self._transport.kill()
+            await _within(self._exited)
+        await _within(self._drained, DRAIN_SECONDS)
+        self.output.finish()
+        unread = self._tree.unread_input() if self._drained.is_set() else 0
+        self._tree.release_input()
+        code = self._transport.get_returncode()
+        if self._input.get_write_buffer_size():
+            self._input.abort()
+        self._transport.close()
+        if self._reader:
+            self._reader = None
+            fault = "" if by_itself else self._fault
+            self._ended(Exit(code or 0, unread + self._unwritten, fault))
+
+
+def _messages_in(line: bytes) -> tuple[list[Message], bytes]:
+    """The protocol on a line, and the rest."""
+    if message := messages.parse(line):
+        return [message], b""
+    if members := messages.parse_batch(line):
+        return members, b""
+    found, junk = messages.salvage(line)
+    # A server that logs what it receives must not seem to be asking the client the same.
+    if any(it.method and not it.method.startswith(eras.FROM_SERVERS) for it in found):
+        return [], line
+    return found, junk
+
+
+async def _within(event: asyncio.Event, seconds: float = STEP_SECONDS) -> bool:
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
+    return event.is_set()

@@ -1,0 +1,273 @@
+"""One server: its definition, its connections, and what has been seen of it."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from tray.catalog.definition import Definition
+from tray.catalog.stored import StoredFile
+from tray.control.servers import Logged, Notice
+from tray.control.status import Diagnosis, ServerStatus, State
+from tray.engine.client_kinds import CHECK
+from tray.engine.connection import Connection
+from tray.engine.diagnosis.explain import explain
+from tray.engine.diagnosis.facts import Facts
+from tray.engine.journal import Journal
+from tray.engine.launch import Launch, Origin
+from tray.engine.own_client import OwnClient
+from tray.engine.process import ServerProcess
+from tray.protocol import eras, messages
+from tray.protocol.messages import Message
+from tray.protocol.standin import Known, Outage
+from tray.system.errors import Refusal
+from tray.timeline.entries import Kind
+
+if TYPE_CHECKING:
+    from tray.engine.core import Engine
+
+SEEN_FORMAT = 1
+#: Our own check waits this long for a first download.
+CHECK_SECONDS = 600
+#: An opening brings several things to remember, which then share one write.
+_SAVE_SECONDS = 0.2
+#: A server's state is that of its foremost connection, in this order.
+_FOREMOST = (State.RUNNING, State.RESTARTING, State.STARTING)
+
+
+class _Seen(msgspec.Struct):
+    """Outlives the engine, which comes and goes with its users."""
+
+    known: Known = msgspec.field(default_factory=Known)
+    failure: Diagnosis | None = None
+
+
+class Server:
+    def __init__(self, engine: "Engine", definition: Definition) -> None:
+        self._engine = engine
+        self.definition = definition
+        self.name = definition.name
+        self.journal = Journal(engine.home.timeline(self.name), self._logged)
+        self.connections: list[Connection] = []
+        self.restarts = 0
+        self._processes: set[ServerProcess] = set()
+        self._check: tuple[Connection, asyncio.Task[None]] | None = None
+        self._stirred = asyncio.Event()
+        self._file = StoredFile(Path(engine.home / "seen", f"{self.name}.json"), _Seen, SEEN_FORMAT)
+        self._seen = _Seen()
+        self._is_saved = True
+        try:
+            self._seen = self._file.load() or self._seen
+        except Refusal as refusal:
+            self.journal.note(str(refusal), kind=Kind.FAULT)
+
+    @property
+    def label(self) -> str:
+        return self.definition.label
+
+    @property
+    def known(self) -> Known:
+        return self._seen.known
+
+    def status(self) -> ServerStatus:
+        states = {connection.state for connection in self.connections}
+        if self._check:
+            states.add(State.STARTING)
+        diagnosis = self.diagnosis
+        resting = State.FAILED if diagnosis else State.READY
+        state = next((state for state in _FOREMOST if state in states), resting)
+        tools = self.known.lists.get(eras.LIST_TOOLS)
+        is_on = self.definition.enabled
+        return ServerStatus(
+            self.definition,
+            state if is_on else State.OFF,
+            uses=tuple(connection.use() for connection in self.connections),
+            pids=tuple(sorted(process.pid for process in self._processes)),
+            diagnosis=diagnosis if is_on else None,
+            up_since=min(filter(None, (it.up_since for it in self.connections)), default=None),
+            restarts=self.restarts,
+            tool_count=None if tools is None else len(tools),
+        )
+
+    @property
+    def diagnosis(self) -> Diagnosis | None:
+        connections = [*self.connections, *(self._check[:1] if self._check else ())]
+        return next((it.diagnosis for it in connections if it.diagnosis), self._seen.failure)
+
+    @property
+    def is_active(self) -> bool:
+        """Some client's process is up or on its way."""
+        return any(connection.state in _FOREMOST for connection in self.connections)
+
+    # Clients.
+
+    def attach(self, connection: Connection) -> None:
+        self.connections.append(connection)
+        if outage := self._outage():
+            connection.relay.suspend(outage)
+        self.changed()
+
+    def detach(self, connection: Connection, why: str = "the client has left") -> None:
+        if connection in self.connections:
+            self.connections.remove(connection)
+            connection.stop(why)
+
+    # The user.
+
+    def apply(self, definition: Definition, why: str, origin: Origin) -> None:
+        """Start afresh under `definition`."""
+        self.definition = definition
+        self.restarts = 0
+        self._remember_failure(None)
+        self._stop_check(why)
+        for connection in self.connections:
+            connection.restart(why, self._outage())
+        if definition.enabled:
+            self.begin_check(origin)
+        self.changed()
+
+    async def cleared(self) -> None:
+        """Wait for the processes that are on their way out."""
+        leaving = {process for process in self._processes if process.is_leaving}
+        await self.until(lambda: leaving.isdisjoint(self._processes))
+
+    async def close(self, why: str, outage: Outage | None = None) -> None:
+        self._stop_check(why)
+        for connection in list(self.connections):
+            self.detach(connection, why)
+            if outage:
+                connection.relay.suspend(outage)
+            connection.hang_up()
+        await self.cleared()
+        self.journal.flush()
+        self._save()
+
+    def forget(self) -> None:
+        with contextlib.suppress(OSError):
+            self._file.path.unlink()
+
+    def begin_check(self, origin: Origin) -> None:
+        """Start it, list its tools and stop it. Never beside a client's own process."""
+        if not self._check and not self.is_active:
+            client = OwnClient(self, origin, CHECK)
+            client.connection.is_patient = True
+            self._remember_failure(None)
+            self._check = (client.connection, self._engine.hold_for(self._run_check(client)))
+            self.changed()
+
+    async def settled(self) -> Diagnosis | None:
+        """Wait until every process that is starting has answered, failed or been slow."""
+
+        def is_settled() -> bool:
+            starting = [it for it in self.connections if it.state in _FOREMOST[1:]]
+            starting += self._check[:1] if self._check else ()
+            return all(connection.diagnosis and connection.process for connection in starting)
+
+        await self.until(is_settled)
+        return self.diagnosis
+
+    async def until(self, condition: Callable[[], bool]) -> None:
+        while not condition():
+            await self._stirred.wait()
+
+    # Connections.
+
+    async def make_room_for(self, connection: Connection) -> None:
+        if self._check and self._check[0] is not connection:
+            self._stop_check("a client needs the server")
+        await self.cleared()  # They may hold a port or a lock that the new process needs.
+
+    async def prepare(self, origin: Origin) -> Launch:
+        definition = self.definition
+        launch = await self._engine.launcher.prepare(definition, origin)
+        self.journal.writer.hide(launch.env.get(name, "") for name in definition.secrets)
+        return launch
+
+    def track(self, process: ServerProcess) -> None:
+        self._processes.add(process)
+        self._engine.hold_for(self._untrack(process))
+        self.changed()
+
+    def came_up(self) -> None:
+        self._remember_failure(None)
+        self.changed()
+
+    def failed(self, connection: Connection, diagnosis: Diagnosis) -> None:
+        self.journal.note(diagnosis.sentence, connection.kind.title, Kind.FAULT)
+        before = self._seen.failure
+        if connection in self.connections and (not before or before.kind != diagnosis.kind):
+            title = f"{self.label} is not working"
+            self._engine.broadcast(Notice(title, diagnosis.sentence, self.name))
+        self._remember_failure(diagnosis)
+        self.changed()
+
+    def learn(self, request: Message, answer: Message) -> None:
+        if self.known.learn(request, answer):
+            self._save_soon()
+
+    def changed(self) -> None:
+        self._stirred.set()
+        self._stirred.clear()
+        self._engine.changed()
+
+    # Inside.
+
+    def _outage(self) -> Outage | None:
+        if self.definition.enabled:
+            return None
+        return Outage(
+            f"“{self.label}” is switched off. Switch it on in MCP Tray, in its window or its menu."
+        )
+
+    async def _run_check(self, client: OwnClient) -> None:
+        connection = client.connection
+        try:
+            async with asyncio.timeout(CHECK_SECONDS):
+                opened = await client.open()
+                if opened.result:
+                    await client.list_tools()
+            if not opened.result and not connection.diagnosis:
+                refused = messages.failure_of(opened).message
+                self.failed(connection, explain(Facts(definition=self.definition, refused=refused)))
+        except TimeoutError:
+            self._remember_failure(connection.diagnosis)
+        self._check = None
+        connection.stop("the check is over")
+        if not self._seen.failure:
+            for other in self.connections:
+                if other.state is State.FAILED:
+                    other.restart("it works again")
+
+    def _stop_check(self, why: str) -> None:
+        if self._check:
+            (connection, task), self._check = self._check, None
+            task.cancel()
+            connection.stop(why)
+
+    async def _untrack(self, process: ServerProcess) -> None:
+        await process.gone
+        self._processes.discard(process)
+        self.changed()
+
+    def _remember_failure(self, diagnosis: Diagnosis | None) -> None:
+        if diagnosis != self._seen.failure:
+            self._seen.failure = diagnosis
+            self._save_soon()
+
+    def _save_soon(self) -> None:
+        if self._is_saved:
+            self._is_saved = False
+            asyncio.get_running_loop().call_later(_SAVE_SECONDS, self._save)
+
+    def _save(self) -> None:
+        if not self._is_saved:
+            self._is_saved = True
+            with contextlib.suppress(Refusal):  # It is a convenience, and can be learnt again.
+                self._file.save(self._seen)
+
+    def _logged(self) -> None:
+        self._engine.broadcast(Logged(self.name))
+        self._engine.report("logs", self.journal.writer.trouble)

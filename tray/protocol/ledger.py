@@ -1,0 +1,118 @@
+"""The client's side of a relay: its unanswered requests, and the one door that answers leave by."""
+
+from collections.abc import Callable
+
+import msgspec
+
+from tray.protocol import changes, eras, frames, messages
+from tray.protocol.lines import MESSAGE_BYTES
+from tray.protocol.messages import Id, Message
+from tray.protocol.opening import Opening
+
+#: With this much unanswered, further requests are refused: the server is not keeping up.
+LOAD_BYTES = MESSAGE_BYTES
+#: Roughly what holding one costs besides its line, so that tiny requests count too.
+_ENTRY_BYTES = 1024
+
+#: Sends a frame to the connector: its kind, a ticket and a line.
+Deliver = Callable[[int, int, bytes], None]
+
+
+class Batch(msgspec.Struct):
+    """A batch's members go to the server one by one, and their answers go back together."""
+
+    ticket: int
+    unfinished: int
+    answers: list[bytes] = []
+
+
+class Entry(msgspec.Struct, eq=False, gc=False):
+    """A message of the client's that we are not done with."""
+
+    message: Message
+    ticket: int
+    batch: Batch | None = None
+    #: Where it starts in the present process's input. None until it is sent.
+    offset: int | None = None
+    #: For a listen: the client has been told that it is open.
+    acknowledged: bool = False
+
+
+class Ledger:
+    def __init__(self, deliver: Deliver) -> None:
+        self._deliver = deliver
+        self.opening = Opening()
+        self.requests: dict[Id, Entry] = {}
+        #: The lists that the client was told the server has.
+        self.lists = list(eras.CHANGING)
+        self._load = 0
+
+    @property
+    def is_full(self) -> bool:
+        return self._load >= LOAD_BYTES
+
+    @property
+    def is_busy(self) -> bool:
+        """A listen stays open for ever, and does not count."""
+        return any(entry.message.method != eras.LISTEN for entry in self.requests.values())
+
+    def enter(self, entry: Entry) -> None:
+        self._load += len(entry.message.line) + _ENTRY_BYTES
+        if (key := entry.message.key) is not None and entry.message.method:
+            self.requests.setdefault(key, entry)
+
+    def close(self, entry: Entry, answer: Message | None = None, succeeded: bool = False) -> None:
+        """Be done with an entry: answered, cancelled, or a notification that has been passed on.
+
+        `succeeded` is for a request that had its answer from an earlier engine.
+        """
+        message = entry.message
+        self._load -= len(message.line) + _ENTRY_BYTES
+        if (key := message.key) is not None and self.requests.get(key) is entry:
+            del self.requests[key]
+        line = answer.line if answer else b""
+        succeeded |= bool(answer.result) if answer else key is None
+        keep, outdated = self.opening.record(message, entry.ticket) if succeeded else (False, 0)
+        if answer and succeeded and message.method in (eras.INITIALIZE, eras.DISCOVER):
+            self.lists = list(changes.changing_lists(answer))
+            line = changes.promising_changes(answer)
+        if entry.batch:
+            self._close_member(entry.batch, line)
+        else:
+            self._deliver(frames.KEEP if keep else frames.FORGET, entry.ticket, line)
+        if outdated:
+            self._deliver(frames.FORGET, outdated, b"")
+
+    def fail(self, entry: Entry, sentence: str, code: int = messages.UNAVAILABLE) -> Message | None:
+        """Close with an error. A notification, which can have none, is dropped."""
+        is_request = entry.message.method and entry.message.key is not None
+        answer = messages.error(entry.message.key, code, sentence) if is_request else None
+        self.close(entry, answer)
+        return answer
+
+    def acknowledge(self, listen: Entry, from_server: Message | None = None) -> None:
+        """Only once, however many processes the listen is sent to."""
+        if not listen.acknowledged:
+            listen.acknowledged = True
+            line = changes.acknowledgement(listen.message, self.lists, from_server)
+            self._deliver(frames.KEEP, listen.ticket, line)
+
+    def announce_changes(self) -> None:
+        lines = changes.announcements(self.lists) if self.opening.initialize else []
+        for entry in self.requests.values():
+            if entry.acknowledged:
+                lines += changes.announcements(self.lists, entry.message)
+        for line in lines:
+            self.tell(line)
+
+    def tell(self, line: bytes, ticket: int = 0) -> None:
+        """Send a line that closes no entry."""
+        if line or ticket:
+            self._deliver(frames.FORGET, ticket, line)
+
+    def _close_member(self, batch: Batch, line: bytes) -> None:
+        batch.unfinished -= 1
+        if line:
+            batch.answers.append(line.rstrip())
+        if not batch.unfinished:
+            self.tell(b"[%b]\n" % b",".join(batch.answers) if batch.answers else b"", batch.ticket)

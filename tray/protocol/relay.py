@@ -1,0 +1,404 @@
+"""One client connection, across any number of server processes and outages.
+
+The rules:
+
+- Lines pass as they are. The exceptions are in `changes`, `questions` and `ledger.Batch`.
+- Each request gets exactly one answer, unless it is cancelled.
+- A call that a process may have read is never sent again. Housekeeping is.
+- A new process is given the client's opening before anything else, out of the client's sight.
+
+The owner does all I/O and keeps all time. It hears from us through `Ports`, which must not call
+back into the relay before they return.
+"""
+
+import enum
+import itertools
+from collections.abc import Callable
+from typing import Protocol
+
+from tray.protocol import changes, eras, frames, messages, standin
+from tray.protocol.ledger import Batch, Deliver, Entry, Ledger
+from tray.protocol.messages import Id, Message
+from tray.protocol.questions import Questions
+from tray.protocol.standin import Known, Outage
+
+TOO_LARGE = "The message is larger than 64 MiB, which is the most that MCP Tray passes on."
+OVERLOADED = "The server has too many unanswered requests, so MCP Tray did not send this one."
+ENGINE_LOST = (
+    "MCP Tray was interrupted during this call. The call was not repeated, and may or may not "
+    "have taken effect."
+)
+
+
+class Ports(Protocol):
+    to_client: Deliver
+
+    def to_server(self, line: bytes) -> None: ...
+
+    def start_process(self) -> None:
+        """Answer later with `process_started`, or with `process_lost` and a decision."""
+
+    def came_up(self) -> None:
+        """The process has answered for the first time."""
+
+    def opening_refused(self, reason: str) -> None:
+        """The process will not take the client's `initialize`, and is of no use."""
+
+    def answered(self, request: Message, answer: Message, by_server: bool) -> None: ...
+
+
+class Phase(enum.Enum):
+    #: No process, and none asked for.
+    IDLE = enum.auto()
+    #: A process has been asked for.
+    STARTING = enum.auto()
+    #: The process has yet to answer an opening that the client is not waiting for.
+    WAKING = enum.auto()
+    OPEN = enum.auto()
+
+
+class Relay:
+    def __init__(self, ports: Ports, server: str, known: Known, prefix: str) -> None:
+        """`prefix` starts the ids that we make up, and differs for each engine."""
+        self._ports = ports
+        self._server = server
+        self.known = known
+        self.ledger = Ledger(ports.to_client)
+        self.phase = Phase.IDLE
+        self.outage: Outage | None = None
+        self._questions = Questions(prefix)
+        self._ids = (f"{prefix}-{number}" for number in itertools.count(1))
+        #: Waiting for a process, in order.
+        self._queue: dict[Entry, None] = {}
+        #: The client has missed something: the next process must be woken, then announced.
+        self._interrupted = False
+        #: The client's opening was answered by us, so it may ask for lists that do not exist.
+        self._stood_in = False
+        self._lists_hidden = False
+        self._forget_process()
+
+    def _forget_process(self) -> None:
+        self._written = 0
+        #: What to do with the answer to each request that the client is not waiting for.
+        self._own: dict[Id, Callable[[Message], None]] = {}
+        self.is_up = False
+        #: The process was sent the client's probe, which makes some servers exit or pick an era.
+        self.was_probed = False
+        self.has_succeeded = False
+
+    # From the client.
+
+    def from_connector(self, kind: int, ticket: int, line: bytes) -> None:
+        if kind == frames.RESUME:
+            self._interrupted = True
+            self._questions.distrust_all_ids()
+        elif kind == frames.OVERLONG:
+            self._overlong_from_client(ticket, line)
+        elif message := messages.parse(line):
+            self._take(kind, Entry(message, ticket))
+        elif members := messages.parse_batch(line):
+            batch = Batch(ticket, len(members))
+            for member in members:
+                self._take(kind, Entry(member, 0, batch))
+        else:
+            complaint = messages.error(None, messages.PARSE_ERROR, "That line is not JSON-RPC.")
+            self.ledger.tell(complaint.line if line.strip() else b"", ticket)
+
+    def _overlong_from_client(self, ticket: int, ends: bytes) -> None:
+        key, is_answer = messages.overlong_envelope(ends)
+        refusal = messages.error(key, messages.INVALID_REQUEST, TOO_LARGE)
+        if is_answer:
+            self._take(frames.LINE, Entry(refusal, ticket))
+        else:
+            self.ledger.tell(refusal.line, ticket)
+
+    def _take(self, kind: int, entry: Entry) -> None:
+        ledger, message = self.ledger, entry.message
+        method, key = message.method, message.key
+        is_full = ledger.is_full
+        ledger.enter(entry)
+        if not method:
+            self._write(self._questions.answer(message))
+            ledger.close(entry)
+        elif method == eras.CANCELLED:
+            self._cancel(message)
+            ledger.close(entry)
+        elif key is not None and ledger.requests[key] is not entry:
+            ledger.fail(entry, "Another request has this id.", messages.INVALID_REQUEST)
+        else:
+            if key is not None and not ledger.opening.is_made:
+                ledger.opening.notice(message)
+            if kind != frames.LINE:
+                self._take_back(kind, entry)
+            elif is_full and (key is not None or self.phase is not Phase.OPEN):
+                ledger.fail(entry, OVERLOADED)
+            else:
+                self._route(entry)
+
+    def _take_back(self, kind: int, entry: Entry) -> None:
+        """A line that a connector held on to when its last engine went."""
+        method = entry.message.method
+        if kind == frames.KEPT and method not in (eras.LISTEN, eras.INITIALIZED):
+            self.ledger.close(entry, succeeded=True)
+            if self.phase is Phase.OPEN:
+                self._ask(entry.message, lambda _: None)
+            elif not self.outage:
+                self.resume()
+        elif method in eras.HOUSEKEEPING or method == eras.INITIALIZED:
+            entry.acknowledged = kind == frames.KEPT and method == eras.LISTEN
+            self._route(entry)
+        else:
+            self._fail(entry, ENGINE_LOST)
+
+    def _route(self, entry: Entry) -> None:
+        message = entry.message
+        if self.phase is Phase.OPEN:
+            self._send(entry)
+            return
+        self._queue[entry] = None
+        is_work = message.key is not None and message.method not in eras.HOUSEKEEPING
+        if self.outage and not (self.outage.retries and is_work):
+            self._stand_in(entry, self.outage)
+        elif self.phase is Phase.IDLE:
+            self.resume()
+
+    def _send(self, entry: Entry) -> None:
+        entry.offset = self._written
+        self.was_probed |= entry.message.method == eras.DISCOVER
+        self._write(entry.message.line)
+        if entry.message.key is None:
+            self.ledger.close(entry)
+
+    def _write(self, line: bytes) -> None:
+        if line:
+            self._written += len(line)
+            self._ports.to_server(line)
+
+    def _cancel(self, cancel: Message) -> None:
+        key = eras.params_of(cancel).request_id
+        entry = None if key is None else self.ledger.requests.get(key)
+        if entry is None:
+            if self.phase is Phase.OPEN:
+                self._write(cancel.line)
+            return
+        if entry.offset is not None:
+            self._write(cancel.line)
+        self._queue.pop(entry, None)
+        self.ledger.close(entry)
+
+    # From the server.
+
+    def from_server(self, message: Message) -> None:
+        key = message.key
+        if not message.method:
+            if key is None:
+                self.ledger.tell(message.line)
+            else:
+                self._server_answered(key, message)
+        elif key is not None:
+            self.ledger.tell(self._questions.ask(message, key))
+        elif message.method == eras.ACKNOWLEDGED:
+            if listen := self._sent(eras.subscription_of(message)):
+                self.ledger.acknowledge(listen, message)
+                self._mark_up()
+        elif message.method == eras.CANCELLED:
+            self._server_cancelled(message)
+        else:
+            self.ledger.tell(message.line)
+
+    def overlong_from_server(self, ends: bytes) -> None:
+        key, is_answer = messages.overlong_envelope(ends)
+        if is_answer:
+            # If its id is out of sight, any call may be the one that would otherwise hang.
+            for each in list(self.ledger.requests) if key is None else [key]:
+                if (entry := self._sent(each)) and entry.message.method != eras.LISTEN:
+                    self._fail(entry, TOO_LARGE)
+        elif key is not None:
+            self._write(messages.error(key, messages.INVALID_REQUEST, TOO_LARGE).line)
+
+    def _sent(self, key: Id | None) -> Entry | None:
+        entry = None if key is None else self.ledger.requests.get(key)
+        return entry if entry and entry.offset is not None else None
+
+    def _server_answered(self, key: Id, answer: Message) -> None:
+        if self._own and (handle := self._own.pop(key, None)):
+            handle(answer)
+            return
+        if not (entry := self._sent(key)):
+            return
+        request = entry.message
+        if answer.result:
+            self.has_succeeded = True
+        else:
+            code = messages.failure_of(answer).code
+            if request.method == eras.LISTEN and code in _LISTEN_SURVIVES:
+                self.ledger.acknowledge(entry)
+                return
+            if (
+                self._stood_in
+                and request.method in eras.LISTS
+                and code == messages.METHOD_NOT_FOUND
+            ):
+                answer = standin.listing(request, [])  # We promised a list that it does not have.
+        self.ledger.close(entry, answer)
+        self._ports.answered(request, answer, True)
+        if self.was_probed and request.method == eras.INITIALIZE and answer.result:
+            self.refuse_probes("The server did not answer the probe.")
+        if not self.is_up:
+            self._mark_up()
+
+    def _server_cancelled(self, cancel: Message) -> None:
+        key = eras.params_of(cancel).request_id
+        entry = self._sent(key)
+        if entry and entry.message.method == eras.LISTEN:
+            self.ledger.tell(cancel.line)
+            self.ledger.close(entry)
+        else:
+            self.ledger.tell(self._questions.withdraw(cancel, key))
+
+    def _mark_up(self) -> None:
+        if not self.is_up:
+            self.is_up = True
+            self._ports.came_up()
+
+    # From the owner.
+
+    def resume(self) -> None:
+        """End any outage, and ask for a process if the client has a use for one."""
+        self.outage = None
+        if self.phase is Phase.IDLE and (self._queue or self.ledger.opening.is_made):
+            self.phase = Phase.STARTING
+            self._ports.start_process()
+
+    def suspend(self, outage: Outage) -> None:
+        """With no process: answer in its place from now on."""
+        self.outage = outage
+        self._interrupted = True
+        for entry in list(self._queue):
+            self._stand_in(entry, outage)
+        if self._lists_hidden == outage.keeps_lists:
+            self._lists_hidden = not outage.keeps_lists
+            self.ledger.announce_changes()
+
+    def process_started(self) -> None:
+        opening = self.ledger.opening
+        self.phase = Phase.WAKING
+        if opening.initialize:
+            self._ask(opening.initialize, self._initialized)
+        elif opening.identity and self._interrupted:
+            probe = messages.request(0, eras.DISCOVER, {"_meta": opening.identity})
+            self._ask(probe, self._woke)
+        else:
+            self._open()
+
+    def process_lost(self, sentence: str, unread: int = 0) -> None:
+        """Follow with `resume` or `suspend`. It never read its last `unread` bytes."""
+        again: dict[Entry, None] = {}
+        for entry in list(self.ledger.requests.values()):
+            if entry.offset is None:
+                continue
+            if entry.message.method in eras.HOUSEKEEPING or entry.offset >= self._written - unread:
+                entry.offset = None
+                again[entry] = None
+            else:
+                self._fail(entry, sentence)
+        self._queue = again | self._queue
+        for line in self._questions.abandon_all(sentence):
+            self.ledger.tell(line)
+        self._interrupted |= self.is_up
+        self.phase = Phase.IDLE
+        self._forget_process()
+
+    def refuse_probes(self, sentence: str) -> None:
+        for entry in list(self.ledger.requests.values()):
+            if entry.message.method == eras.DISCOVER:
+                self._queue.pop(entry, None)
+                self.ledger.fail(entry, sentence, messages.METHOD_NOT_FOUND)
+
+    def stop_waiting(self, outage: Outage) -> None:
+        """The process is slow to come up. Answer what is waiting, before the client gives up."""
+        for key, entry in list(self.ledger.requests.items()):
+            method = entry.message.method
+            if entry.offset is not None and method in eras.HOUSEKEEPING and method != eras.LISTEN:
+                self.phase = Phase.WAKING
+                self._own[key] = self._initialized if method == eras.INITIALIZE else self._woke
+                self._stand_in(entry, outage)
+        for entry in list(self._queue):
+            self._stand_in(entry, outage)
+
+    def ask(self, method: str, handle: Callable[[Message], None]) -> None:
+        """A request of our own to a process that is up, in the client's era."""
+        identity = self.ledger.opening.identity
+        self._ask(messages.request(0, method, {"_meta": identity} if identity else {}), handle)
+
+    # Inside.
+
+    def _ask(self, request: Message, handle: Callable[[Message], None]) -> None:
+        key = next(self._ids)
+        self._own[key] = handle
+        self._write(messages.with_id(request, key))
+
+    def _initialized(self, answer: Message) -> None:
+        if not answer.result:
+            self._ports.opening_refused(messages.failure_of(answer).message)
+            return
+        if not self._stood_in:
+            self.ledger.lists = list(changes.changing_lists(answer))
+        if initialize := self.ledger.opening.initialize:
+            self._ports.answered(initialize, answer, True)
+        for entry in list(self._queue):
+            if entry.message.method == eras.INITIALIZED:
+                del self._queue[entry]
+                self.ledger.close(entry)
+        for message in self.ledger.opening.after_initialize():
+            if message.key is None:
+                self._write(message.line)
+            else:
+                self._ask(message, lambda _: None)
+        self._wake(answer)
+
+    def _woke(self, answer: Message) -> None:
+        if self.phase is not Phase.WAKING or self._initialized in self._own.values():
+            return
+        if initialize := self.ledger.opening.initialize:
+            self._ask(initialize, self._initialized)  # We accepted it while the probe was out.
+        else:
+            self._wake(answer)
+
+    def _wake(self, answer: Message) -> None:
+        self.has_succeeded |= bool(answer.result)
+        self._open()
+        self._mark_up()
+
+    def _open(self) -> None:
+        self.phase = Phase.OPEN
+        queue, self._queue = self._queue, {}
+        for entry in queue:
+            self._send(entry)
+        if self._interrupted:
+            self._interrupted = self._lists_hidden = False
+            self.ledger.announce_changes()
+
+    def _stand_in(self, entry: Entry, outage: Outage) -> None:
+        self._interrupted = True
+        request = entry.message
+        if request.method == eras.LISTEN and request.key is not None:
+            self.ledger.acknowledge(entry)  # It stays in the queue, for the next process.
+            return
+        self._queue.pop(entry, None)
+        if request.key is None:
+            self.ledger.close(entry)
+            return
+        self._stood_in |= request.method in (eras.INITIALIZE, eras.DISCOVER)
+        answer = standin.answer(request, self._server, outage, self.known)
+        self.ledger.close(entry, answer)
+        self._ports.answered(request, answer, False)
+
+    def _fail(self, entry: Entry, sentence: str) -> None:
+        if answer := self.ledger.fail(entry, sentence):
+            self._ports.answered(entry.message, answer, False)
+
+
+#: A dying process ends its listens with the first; a server that has none answers the second.
+#: Either way the listen stays open with us, since we have changes of our own to announce.
+_LISTEN_SURVIVES = (messages.CONNECTION_CLOSED, messages.METHOD_NOT_FOUND)

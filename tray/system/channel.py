@@ -1,0 +1,120 @@
+"""The calling end of the engine's private socket: blocking, and light enough for the connector.
+
+One thread may read while another writes.
+"""
+
+import io
+import os
+import sys
+
+from tray.system.home import Home
+
+#: Room for a large message to move in few steps. The system may grant less.
+BUFFER_BYTES = 1 << 20
+
+if sys.platform == "win32":
+    import _winapi
+
+    _CONNECT_MILLISECONDS = 2000
+
+    def address_file(home: Home) -> str:
+        """Pipe names are machine-wide, so the engine picks a random one and writes it here."""
+        return home / "engine.pipe"
+
+    class Channel(io.RawIOBase):
+        """Overlapped, because on a plain handle a waiting read would hold up every write."""
+
+        def __init__(self, home: Home) -> None:
+            self._handle = 0
+            self._reading: _winapi.Overlapped | None = None
+            self._milliseconds = _winapi.INFINITE
+            with open(address_file(home), encoding="ascii") as file:
+                name = file.read()
+            access = _winapi.GENERIC_READ | _winapi.GENERIC_WRITE
+            while not self._handle:
+                _winapi.WaitNamedPipe(name, _CONNECT_MILLISECONDS)
+                try:
+                    self._handle = _winapi.CreateFile(
+                        name, access, 0, 0, _winapi.OPEN_EXISTING, _winapi.FILE_FLAG_OVERLAPPED, 0
+                    )
+                except OSError as error:
+                    if error.winerror != _winapi.ERROR_PIPE_BUSY:
+                        raise
+
+        def readable(self) -> bool:
+            return True
+
+        def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
+            self._reading = reading = _winapi.ReadFile(self._handle, len(buffer), True)[0]
+            waited = _winapi.WaitForMultipleObjects([reading.event], False, self._milliseconds)
+            if waited == _winapi.WAIT_TIMEOUT:
+                reading.cancel()
+            count = reading.GetOverlappedResult(True)[0]
+            buffer[:count] = reading.getbuffer() or b""
+            return count
+
+        def send(self, data: bytes) -> None:
+            _winapi.WriteFile(self._handle, data, True)[0].GetOverlappedResult(True)
+
+        def set_patience(self, seconds: float | None) -> None:
+            self._milliseconds = _winapi.INFINITE if seconds is None else int(seconds * 1000)
+
+        def hang_up(self) -> None:
+            self._milliseconds = 0
+            if self._reading:
+                self._reading.cancel()
+
+        def close(self) -> None:
+            if self._handle:
+                _winapi.CloseHandle(self._handle)
+                self._handle = 0
+            super().close()
+
+else:
+    import socket
+
+    def socket_path(home: Home) -> str:
+        """Where that is too long for a socket, it is a link to one in a temporary folder."""
+        return home / "engine.sock"
+
+    class Channel(io.RawIOBase):
+        def __init__(self, home: Home) -> None:
+            self._socket = socket.socket(socket.AF_UNIX)
+            path = socket_path(home)
+            if os.path.islink(path):
+                path = os.readlink(path)
+                # After a restart of the machine, anyone could have made a folder of that name.
+                if os.lstat(os.path.dirname(path)).st_uid != os.getuid():
+                    raise PermissionError(path)
+            self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, BUFFER_BYTES)
+            self._socket.connect(path)
+
+        def readable(self) -> bool:
+            return True
+
+        def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
+            return self._socket.recv_into(buffer)
+
+        def send(self, data: bytes) -> None:
+            self._socket.sendall(data)
+
+        def set_patience(self, seconds: float | None) -> None:
+            self._socket.settimeout(seconds)
+
+        def hang_up(self) -> None:
+            self._socket.shutdown(socket.SHUT_RDWR)
+
+        def close(self) -> None:
+            self._socket.close()
+            super().close()
+
+
+def widen_pipe(descriptor: int) -> None:
+    """Linux lets a pipe grow, which makes large messages markedly quicker."""
+    if sys.platform == "linux":
+        import fcntl
+
+        try:
+            fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, BUFFER_BYTES)
+        except OSError:  # Not a pipe, or over the user's allowance.
+            return

@@ -1,0 +1,69 @@
+"""From a command as people write it to the program and arguments that the system will run."""
+
+import os
+import re
+import sys
+
+from tray.system.errors import Refusal
+
+_ENV_INTERPRETER = re.compile(rb"#!\s*\S*/env\s+(?:-S\s+)?([\w.-]+)")
+# cmd.exe reads these in a batch file's arguments, and Python quotes for it only around spaces.
+_UNSAFE_IN_BATCH = re.compile(r'[%"\r\n]')
+_NEEDS_QUOTES = re.compile(r"[&|<>^()]")
+
+
+def find_program(command: str, folders: list[str], cwd: str, env: dict[str, str]) -> str | None:
+    """A file that merely lacks the right to run is found too, but last: its error says more."""
+    suffixes = [""]
+    if sys.platform == "win32":
+        known = env.get("PATHEXT", ".COM;.EXE;.BAT;.CMD").lower().split(";")
+        # Never the bare name: Node ships a shell script called `npx` beside `npx.cmd`.
+        suffixes = [""] if os.path.splitext(command)[1].lower() in known else known
+    places = [""] if os.path.dirname(command) else folders
+    paths = (os.path.join(cwd, place, command + suffix) for place in places for suffix in suffixes)
+    files = [path for path in paths if os.path.isfile(path)]
+    return min(files, key=lambda path: not os.access(path, os.X_OK), default=None)
+
+
+def first_line(program: str) -> bytes:
+    try:
+        with open(program, "rb") as file:
+            return file.readline(512)
+    except OSError:
+        return b""
+
+
+def needs_own_folder(program: str) -> bool:
+    """Whether it is a script, such as `npx`, whose interpreter lies beside it."""
+    found = _ENV_INTERPRETER.match(first_line(program))
+    folder = os.path.dirname(program)
+    return bool(found and os.path.isfile(os.path.join(folder, found[1].decode())))
+
+
+def without_cmd(argv: list[str]) -> list[str]:
+    """READMEs for Windows wrap `npx` in `cmd /c`, which mangles `&`, `^` and `%`."""
+    match [os.path.basename(part).lower().removesuffix(".exe") for part in argv[:3]]:
+        case ["cmd", "/c", "npx" | "npx.cmd" | "npm" | "npm.cmd" | "node" | "uvx" | "uv"]:
+            return argv[2:]
+    return argv
+
+
+def without_batch_file(argv: list[str], node: str | None) -> list[str]:
+    """Windows runs a batch file through cmd.exe. Avoid it for npm; refuse what it mangles."""
+    folder, name = os.path.split(argv[0])
+    stem, suffix = os.path.splitext(name.lower())
+    if suffix not in (".cmd", ".bat"):
+        return argv
+    script = os.path.join(folder, "node_modules", "npm", "bin", f"{stem}-cli.js")
+    beside = os.path.join(folder, "node.exe")
+    node = beside if os.path.isfile(beside) else node
+    if node and os.path.isfile(script):
+        return [node, script, *argv[1:]]
+    for position, argument in enumerate(argv[1:], 1):
+        is_quoted = " " in argument or "\t" in argument
+        if _UNSAFE_IN_BATCH.search(argument) or (_NEEDS_QUOTES.search(argument) and not is_quoted):
+            raise Refusal(
+                f"Windows would change argument {position} on its way to the batch file {name}. "
+                "Use the program that the batch file runs as the command."
+            )
+    return argv

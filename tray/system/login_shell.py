@@ -1,0 +1,77 @@
+"""The PATH that the user's terminal has. A desktop app is started with a much shorter one."""
+
+import asyncio
+import contextlib
+import os
+import sys
+
+from tray.system.tree import Tree
+
+SHELL_SECONDS = 10.0
+#: Start-up files can test for this, to skip what is slow or asks questions.
+FLAG = "MCP_TRAY_READING_PATH"
+_OUTPUT_BYTES = 1 << 20
+_USUAL_FOLDERS = (
+    "~/.local/bin",
+    "~/.cargo/bin",
+    "~/.volta/bin",
+    "/opt/homebrew/bin",
+    "/usr/local/bin",
+)
+
+
+class _Between(asyncio.SubprocessProtocol):
+    """Picks the text between two marks out of whatever else the start-up files print."""
+
+    def __init__(self, mark: bytes) -> None:
+        self._mark = mark
+        self._output = b""
+        self.found: asyncio.Future[bytes] = asyncio.get_running_loop().create_future()
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        if fd == 1:
+            self._output = (self._output + data)[-_OUTPUT_BYTES:]
+            parts = self._output.split(self._mark + b"\n")
+            if len(parts) > 2 and not self.found.done():
+                self.found.set_result(parts[1].strip().rpartition(b"\n")[2])
+
+    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        if fd == 1 and not self.found.done():
+            self.found.set_result(b"")
+
+
+async def login_path(env: dict[str, str]) -> list[str]:
+    """Where the shell does not answer: the usual folders. Windows has one PATH for all."""
+    if sys.platform == "win32":
+        return []
+    import pwd
+
+    shell = env.get("SHELL")
+    if not shell:
+        with contextlib.suppress(KeyError):
+            shell = pwd.getpwuid(os.getuid()).pw_shell
+    found = await _ask_shell(shell or "/bin/sh", env)
+    usual = filter(os.path.isdir, map(os.path.expanduser, _USUAL_FOLDERS))
+    return [folder for folder in found.split(":") if os.path.isabs(folder)] or list(usual)
+
+
+async def _ask_shell(shell: str, env: dict[str, str]) -> str:
+    mark = os.urandom(8).hex()
+    # `printenv` rather than $PATH, which fish and nushell would spell in their own ways.
+    script = f"echo {mark}; printenv PATH; echo {mark}"
+    name = os.path.basename(shell)
+    flags = {"tcsh": ["-ic"], "csh": ["-ic"], "pwsh": ["-Login", "-Command"]}
+    argv = [shell, *flags.get(name, ["-i", "-l", "-c"]), script]
+    reader = _Between(mark.encode())
+    try:
+        with contextlib.ExitStack() as cleanup:
+            tree = Tree()
+            cleanup.callback(tree.kill)
+            transport = await tree.spawn(lambda: reader, argv, {**env, FLAG: "1"}, "/")
+            cleanup.callback(transport.close)
+            tree.release_input()
+            if pipe := transport.get_pipe_transport(0):
+                pipe.close()
+            return os.fsdecode(await asyncio.wait_for(reader.found, SHELL_SECONDS))
+    except OSError:  # No such shell, or a time-out.
+        return ""
