@@ -1,0 +1,69 @@
+"""A session with a server that breaks the protocol, in ways that the SDK's servers cannot."""
+
+import queue
+import sys
+
+import pytest
+
+from tests.support.app import PATIENCE
+from tray.ui.inspector.reports import Call, Ended, Ending, Era, ToolsListed
+from tray.ui.inspector.session import Session
+from tray.ui.inspector.tools import Tool
+
+ROGUE = """
+import json, sys
+for line in sys.stdin:
+    request = json.loads(line)
+    if "id" not in request:
+        continue
+    result = {
+        "initialize": {
+            "protocolVersion": "2025-11-25",
+            "capabilities": {},
+            "serverInfo": {"name": "rogue", "version": "1"},
+        },
+        "tools/list": {"tools": [{"name": "schemaless"}], "nextCursor": "again"},
+        "odd": {"content": [{"type": "hologram"}]},
+        "deep": {"content": json.loads("[" * 300 + "]" * 300)},
+    }[request.get("params", {}).get("name") or request["method"]]
+    print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}), flush=True)
+"""
+
+
+@pytest.fixture
+def rogue():
+    reports = queue.SimpleQueue()
+
+    def heard(kind):
+        while not isinstance(report := reports.get(timeout=PATIENCE), kind):
+            pass
+        return report
+
+    def call(name):
+        session.call_tool(Tool.read({"name": name}), {})
+        return heard(Call).outcome
+
+    session = Session([sys.executable, "-I", "-c", ROGUE], Era.LEGACY, reports.put)
+    yield heard(ToolsListed), call, heard
+    session.close()
+
+
+def test_a_malformed_and_endless_list_still_shows_its_tools(rogue):
+    listing, _, _ = rogue
+    assert [tool.name for tool in listing.tools] == ["schemaless"]
+    assert "goes on too long" in listing.remark
+
+
+def test_a_result_that_breaks_the_protocol_is_shown_with_a_remark(rogue):
+    _, call, _ = rogue
+    outcome = call("odd")
+    assert outcome.body == {"content": [{"type": "hologram"}]}
+    assert "breaks MCP at content.0" in outcome.remark
+
+
+def test_every_call_gets_an_outcome(rogue):
+    _, call, heard = rogue
+    assert "nested too deeply" in call("deep").remark
+    assert call("crash").remark == "The connection closed before the server answered."
+    assert "closed" in heard(Ended).sentence
+    assert call("odd").ending is Ending.FAILED

@@ -1,0 +1,64 @@
+"""The SDK's streams over the pipes of a connector that is already running.
+
+The SDK's own stdio transport starts the process itself, which could only be after its import.
+"""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Callable
+from typing import Any
+
+import anyio
+import mcp_types as types
+import msgspec
+from mcp.shared.message import SessionMessage
+
+#: Marks the error that stands in for an answer which the SDK cannot parse.
+UNREADABLE = "mcp-tray/unreadable"
+
+
+class _Envelope(msgspec.Struct):
+    id: int | str
+    method: str | None = None
+
+
+@contextlib.asynccontextmanager
+async def over_pipes(
+    reader: asyncio.StreamReader, writer: asyncio.StreamWriter, hung_up: Callable[[], None]
+) -> AsyncIterator[tuple[Any, Any]]:
+    arrive, incoming = anyio.create_memory_object_stream[SessionMessage | Exception]()
+    outgoing, depart = anyio.create_memory_object_stream[SessionMessage]()
+
+    async def read() -> None:
+        with arrive, contextlib.suppress(anyio.BrokenResourceError):
+            while line := await reader.readline():
+                if message := _parse(line):
+                    await arrive.send(SessionMessage(message))
+        hung_up()
+
+    async def write() -> None:
+        with depart, contextlib.suppress(ConnectionError):
+            async for each in depart:
+                line = each.message.model_dump_json(by_alias=True, exclude_unset=True)
+                writer.write(line.encode() + b"\n")
+                await writer.drain()
+
+    with incoming, outgoing:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(read)
+            tasks.start_soon(write)
+            yield incoming, outgoing
+            tasks.cancel_scope.cancel()
+
+
+def _parse(line: bytes) -> types.JSONRPCMessage | None:
+    """An answer that cannot be parsed becomes an error, or its request would wait for ever."""
+    with contextlib.suppress(ValueError):
+        return types.jsonrpc_message_adapter.validate_json(line, by_name=False)
+    with contextlib.suppress(ValueError, RecursionError, msgspec.DecodeError):
+        envelope = msgspec.json.decode(line, type=_Envelope)
+        if envelope.method is None:
+            sentence = "The server's answer is malformed, or is nested too deeply to read."
+            error = types.ErrorData(code=types.PARSE_ERROR, message=sentence, data=UNREADABLE)
+            return types.JSONRPCError(jsonrpc="2.0", id=envelope.id, error=error)
+    return None
