@@ -6,10 +6,17 @@ import sys
 import time
 from pathlib import Path
 
+import psutil
+
+from tests.support.wire import PATIENCE, WireClient
+from tray.catalog.definition import Definition
+from tray.control.client import Control
+from tray.control.servers import AddServer, ListServers, StopEverything
+from tray.link import engine_is_running
 from tray.system.home import Home
 from tray.system.program import connector_command, python_module
+from tray.timeline.reader import TimelineReader
 
-PATIENCE = 30
 #: A server without the SDK, quick to start, that speaks both eras and misbehaves on request.
 PUPPET = [sys.executable, "-I", "-S", str(Path(__file__).with_name("puppet.py"))]
 
@@ -23,6 +30,13 @@ def eventually(condition, seconds=PATIENCE):
     return value
 
 
+def is_gone(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 class App:
     def __init__(self, path):
         self.home = Home(str(path))
@@ -32,9 +46,6 @@ class App:
         return self
 
     def __exit__(self, *_):
-        from tray.control.servers import StopEverything
-        from tray.link import engine_is_running
-
         self.cleanup.close()
         if engine_is_running(self.home):
             with contextlib.suppress(Exception):
@@ -57,33 +68,25 @@ class App:
 
     def ask(self, request):
         """One request of the control interface."""
-        from tray.control.client import Control
-
         with Control(self.home) as control:
             return control.ask(request)
 
     def add(self, name, *command, **fields):
         """Add a server, the puppet by default, and wait for the engine's own check of it."""
-        from tray.catalog.definition import Definition
-        from tray.control.servers import AddServer
-
         program, *args = map(str, command or PUPPET)
         self.ask(AddServer(Definition(name=name, command=program, args=tuple(args), **fields)))
         eventually(lambda: self.status(name).state != "starting" and not self.status(name).pids)
 
     def status(self, name):
-        from tray.control.servers import ListServers
-
         return next(each for each in self.ask(ListServers()).servers if each.name == name)
 
-    def timeline(self, name):
-        from tray.timeline.reader import TimelineReader
+    def engine(self):
+        return psutil.Process(int(Path(self.home / "engine.lock").read_text()))
 
+    def timeline(self, name):
         return TimelineReader(self.home.timeline(name)).read()
 
     def connect(self, name, **options):
         """A client on the raw wire, through a real connector."""
-        from tests.support.wire import WireClient
-
         client = WireClient(connector_command(self.home, name), **options)
         return self.cleanup.enter_context(client)

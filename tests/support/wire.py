@@ -7,8 +7,8 @@ import queue
 import subprocess
 import threading
 
-from tests.support.app import PATIENCE
-
+#: No test should ever wait this long, even on a busy machine.
+PATIENCE = 30
 ERAS = ["legacy", "modern"]
 
 
