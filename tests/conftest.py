@@ -29,14 +29,18 @@ def scratch_environment(home):
     return variables
 
 
-def pytest_configure(config):
-    """Before collection, so that imports and wide fixtures are covered too."""
+def clean_environment(home):
     for name in list(os.environ):
         if name.upper() not in INHERITED and not name.startswith("PYTEST_"):
             del os.environ[name]
+    os.environ.update(scratch_environment(home))
+
+
+def pytest_configure(config):
+    """Before collection, so that imports and wide fixtures are covered too."""
     folder = tempfile.TemporaryDirectory(prefix="mcp-tray-tests-")
     config.add_cleanup(folder.cleanup)
-    os.environ.update(scratch_environment(Path(folder.name)))
+    clean_environment(Path(folder.name))
     hypothesis.settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
     hypothesis.settings.load_profile("seeded")
 

@@ -7,11 +7,12 @@ import time
 from pathlib import Path
 
 import psutil
+from msgspec.structs import replace
 
 from tests.support.wire import PATIENCE, WireClient
 from tray.catalog.definition import Definition
 from tray.control.client import Control
-from tray.control.servers import AddServer, ListServers, StopEverything
+from tray.control.servers import AddServer, EditServer, ListServers, StopEverything
 from tray.link import engine_is_running
 from tray.system.home import Home
 from tray.system.program import connector_command, python_module
@@ -76,6 +77,9 @@ class App:
         program, *args = map(str, command or PUPPET)
         self.ask(AddServer(Definition(name=name, command=program, args=tuple(args), **fields)))
         eventually(lambda: self.status(name).state != "starting" and not self.status(name).pids)
+
+    def edit(self, name, **changes):
+        self.ask(EditServer(replace(self.status(name).definition, **changes)))
 
     def status(self, name):
         return next(each for each in self.ask(ListServers()).servers if each.name == name)

@@ -119,6 +119,8 @@ class Server:
 
     def apply(self, definition: Definition, why: str, origin: Origin) -> None:
         """Start afresh under `definition`."""
+        if (definition.command, definition.args) != (self.definition.command, self.definition.args):
+            self.known.openings.clear()  # Another program may be of another era.
         self.definition = definition
         self.restarts = 0
         self._remember_failure(None)

@@ -321,7 +321,11 @@ class Relay:
             method = entry.message.method
             if entry.offset is not None and method in eras.HOUSEKEEPING and method != eras.LISTEN:
                 self.phase = Phase.WAKING
-                self._own[key] = self._initialized if method == eras.INITIALIZE else self._woke
+                self._own[key] = self._woke
+                if method == eras.INITIALIZE:
+                    self._own[key] = self._initialized
+                elif method == eras.DISCOVER and method not in self.known.openings:
+                    self._own[key] = self._probed_too_late
                 self._stand_in(entry, outage)
         for entry in list(self._queue):
             self._stand_in(entry, outage)
@@ -356,6 +360,12 @@ class Relay:
             else:
                 self._ask(message, lambda _: None)
         self._wake(answer)
+
+    def _probed_too_late(self, answer: Message) -> None:
+        if answer.result:  # The process is now modern, and we have told the client that it is not.
+            self._ports.opening_refused("")
+        else:
+            self._woke(answer)
 
     def _woke(self, answer: Message) -> None:
         if self.phase is not Phase.WAKING or self._initialized in self._own.values():

@@ -39,7 +39,7 @@ class Known(msgspec.Struct):
             return False
         result = messages.read(answer.result, dict[str, Any])
         if result is None:
-            return False
+            return method == eras.DISCOVER and self.openings.pop(method, None) is not None
         if is_opening:
             changed = self.openings.get(method) != result
             self.openings[method] = result
