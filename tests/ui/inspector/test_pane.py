@@ -176,6 +176,19 @@ def test_it_lets_go_for_another_server_and_when_the_window_closes(inspector):
     inspector.until(lambda: inspector.status("add-server").uses)
 
 
+def test_a_call_in_flight_ends_when_the_server_is_switched_off(inspector, qtbot):
+    inspector.open_specimen()
+    inspector.choose("wait")
+    inspector.until(inspector.pane.isActiveWindow)
+    box = inspector.page.arguments.json
+    box.setFocus()
+    qtbot.keyClick(box, Qt.Key.Key_Return, Qt.KeyboardModifier.ControlModifier)
+    inspector.until(inspector.result.progress.text)
+    inspector.app.ask(SwitchServer("specimen", False))
+    assert inspector.outcome() != "Done"
+    assert inspector.page.run.isEnabled()
+
+
 def test_a_broken_server_shows_its_diagnosis(inspector):
     inspector.add("broken", "no-such-program-anywhere")
     inspector.until(lambda: inspector.pane.notice.title.text() == "broken is not working")

@@ -16,6 +16,11 @@ for line in sys.stdin:
     request = json.loads(line)
     if "id" not in request:
         continue
+    if request["method"] == "server/discover":
+        assert request["id"] == "probe", "the early probe must be the only one"
+        error = {"code": -32601, "message": "No such method"}
+        print(json.dumps({"jsonrpc": "2.0", "id": "probe", "error": error}), flush=True)
+        continue
     result = {
         "initialize": {
             "protocolVersion": "2025-11-25",
@@ -43,7 +48,7 @@ def rogue():
         session.call_tool(Tool.read({"name": name}), {})
         return heard(Call).outcome
 
-    session = Session([sys.executable, "-I", "-c", ROGUE], Era.LEGACY, reports.put)
+    session = Session([sys.executable, "-I", "-c", ROGUE], Era.AUTO, reports.put)
     yield heard(ToolsListed), call, heard
     session.close()
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tray.ui.inspector.shapes import blank, shape_of, starting_members
+from tray.ui.inspector.shapes import MAX_WORK, blank, shape_of, starting_members
 from tray.ui.inspector.values import brief, parse, parse_number, written
 
 KEYWORDS = "type properties required items prefixItems anyOf oneOf allOf enum const default $ref"
@@ -29,6 +29,15 @@ def test_any_json_at_all_can_be_read_as_a_schema(schema, value):
         json.dumps([shape.hint, blank(shape), starting_members(shape)])
         if shape.variants and shape.holds(value):
             assert shape.variants[shape.variant_for(value)].holds(value)
+
+
+def test_the_work_of_reading_a_schema_is_bounded_for_each_form():
+    selves = {f"f{n}": {"$ref": "#"} for n in range(MAX_WORK // 10)}
+    root = shape_of({"properties": selves}, {"properties": selves})
+    kinds = [root.member(name).kind for name in root.names[:20]]
+    assert (kinds[0], kinds[-1]) == ("object", "json")
+    root.reader.refresh()
+    assert root.member("f19").kind == "object"
 
 
 @given(values)

@@ -4,9 +4,10 @@ A thread would not do: a catastrophic `pattern` holds the GIL, and so the window
 """
 
 import contextlib
-import json
 import subprocess
 from typing import Any, NamedTuple
+
+import msgspec
 
 from tray.system.program import python_module
 from tray.ui.inspector.values import Place
@@ -43,7 +44,7 @@ class Checker:
         self._process: subprocess.Popen[bytes] | None = None
 
     def check(self, schema: Any, value: Any) -> Verdict:
-        job = f"{json.dumps(schema)},{json.dumps(value)}"
+        job = msgspec.json.encode([schema, value])
         seconds = CHECK_SECONDS + SECONDS_PER_MEGABYTE * len(job) / 1e6
         try:
             process = self._process = self._process or subprocess.Popen(
@@ -54,10 +55,10 @@ class Checker:
                 creationflags=NO_CONSOLE,
             )
             assert process.stdin and process.stdout
-            process.stdin.write(f"[{job},{seconds}]\n".encode())
+            process.stdin.write(b"[%b,%f]\n" % (job, seconds))
             process.stdin.flush()
-            problems, unchecked = json.loads(process.stdout.readline())
-        except (OSError, ValueError) as error:
+            problems, unchecked = msgspec.json.decode(process.stdout.readline())
+        except (OSError, msgspec.DecodeError) as error:
             self.close()
             if isinstance(error, OSError):
                 return Verdict(unchecked=f"the check could not run ({error.strerror})")

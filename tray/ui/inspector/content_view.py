@@ -53,6 +53,11 @@ class ContentView(QWidget):
         self.uri = Note(clipped(content.uri, 300), "mono")
         for part in self.caption, self.uri, self.note:
             self._body.addWidget(part)
+        layout = row(gap=4)
+        layout.addLayout(self._body, 1)
+        layout.addLayout(column(self._tools, None))
+        self.setLayout(layout)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
 
         if content.text is not None:
             self._show_text(content.text)
@@ -60,11 +65,6 @@ class ContentView(QWidget):
             self._show_data(content.data)
         else:
             self._add_tool("Copy the address", "copy", lambda: _copy(content.uri))
-        layout = row(gap=4)
-        layout.addLayout(self._body, 1)
-        layout.addLayout(column(self._tools, None))
-        self.setLayout(layout)
-        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
 
     def _add_tool(self, tip: str, icon: str, action: Callable[[], object]) -> Button:
         button = Button("", action, "quiet", icon=icon, tip=tip)

@@ -15,6 +15,7 @@ from pydantic import ValidationError
 
 import tray
 from tray.system.errors import Refusal
+from tray.ui.inspector.probe import CLIENT_NAME
 from tray.ui.inspector.reports import (
     Call,
     Connected,
@@ -28,8 +29,6 @@ from tray.ui.inspector.reports import (
 from tray.ui.inspector.tools import Tool
 from tray.ui.inspector.transport import UNREADABLE, over_pipes
 from tray.ui.inspector.values import clipped, list_of
-
-CLIENT_NAME = "mcp-tray-inspector"
 
 #: A list may go on for ever.
 MAX_PAGES = 1000
@@ -73,7 +72,7 @@ class Conversation:
         self._tools_stale = asyncio.Event()
         self._hung_up = asyncio.Event()
         self._client = Client(
-            over_pipes(reader, writer, self._hung_up.set),
+            over_pipes(reader, writer, self._hung_up.set, probed=era is not Era.LEGACY),
             # Pinning the modern version would skip discovery, and an old server would then run
             # calls that it does not understand. So it is asked, and the answer is checked.
             mode="legacy" if era is Era.LEGACY else "auto",

@@ -32,7 +32,7 @@ from tray.ui.inspector.values import (
 from tray.ui.widgets import Button, Card, Label, Part, clear, column, row, set_variant
 
 #: Past these, the rest is edited as JSON.
-MAX_FIELDS = 100
+MAX_FIELDS = 60
 MAX_ITEMS = 30
 MAX_NESTING = 8
 
@@ -73,6 +73,7 @@ class Form(QWidget):
         super().__init__()
         self._layout = column(gap=FIELD_GAP)
         self.setLayout(self._layout)
+        self.setStyleSheet('QPushButton[role="quiet"] { padding: 0 2px; min-height: 16px; }')
         self.inputs: dict[Place, QWidget] = {}
         self.errors: dict[Place, Note] = {}
         self._shape = shape_of({}, {})
@@ -101,13 +102,17 @@ class Form(QWidget):
 
     def _rebuild(self, focus: Place | None = None) -> None:
         clear(self._layout)
+        self._shape.reader.refresh()
         self.inputs, self.errors = {}, {}
         self._layout.addWidget(self._error_note(()))
         if self._shape.kind in ("object", "union"):
             whole = _Slot(self._shape, (), self._value, True, self._write)
             self._layout.addLayout(column(self._editor(whole)))
         else:
-            self._layout.addWidget(Note("This tool asks for no arguments.", "muted"))
+            schema = self._shape.schema
+            free = schema.get("properties") or schema.get("additionalProperties")
+            words = "Enter the arguments as JSON." if free else "This tool asks for no arguments."
+            self._layout.addWidget(Note(words, "muted"))
         self._layout.addStretch(1)
         for place, widget in self.inputs.items():
             if focus is not None and place[: len(focus)] == focus:
@@ -132,10 +137,9 @@ class Form(QWidget):
         hint = ", ".join(filter(None, [slot.shape.hint, "" if slot.required else "optional"]))
         label = Label(one_line(name, 60), "strong")
         label.setMinimumWidth(1)
-        action.setStyleSheet("padding: 0 2px; min-height: 16px")
         heading = row(label, action, gap=6)
         heading.insertWidget(1, Label(hint, "caption", wrap=True), 1)
-        description = clipped(text_at(slot.shape.schema, "description").strip(), 400)
+        description = clipped(text_at(slot.shape.schema, "description"), 400).strip()
         error = self._error_note(slot.place)
         return column(heading, Note(description), self._editor(slot), error, gap=4)
 

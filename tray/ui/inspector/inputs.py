@@ -3,7 +3,7 @@
 import math
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtGui import QFontMetricsF, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QSizePolicy
 
 from tray.ui import theme
@@ -16,6 +16,7 @@ class TextBox(QPlainTextEdit):
         super().__init__()
         self.setAccessibleName(name)
         self.setTabChangesFocus(True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         if mono:
             self.setFont(theme.mono_font())
         self.setPlainText(text)
@@ -32,24 +33,35 @@ class GrowingText(TextBox):
         super().__init__(name, text, mono=mono)
         self._most_lines = most_lines
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self._shown_lines = 1
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.document().documentLayout().documentSizeChanged.connect(self._fit)
-        self._fit()
+        self.textChanged.connect(self._fit)
 
     def _lines(self) -> int:
-        # A plain text layout counts its height in lines.
-        return max(1, round(self.document().size().height()))
+        """Counted only until there are too many, since each must be laid out for that."""
+        lines, block = 0, self.document().firstBlock()
+        while block.isValid() and lines <= self._most_lines:
+            self.blockBoundingRect(block)
+            lines, block = lines + max(1, block.lineCount()), block.next()
+        return lines
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit()
 
     def _fit(self) -> None:
-        if self._lines() > self._most_lines:
+        lines = self._lines()
+        if lines > self._most_lines:
             self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
-        self.updateGeometry()
+        if (shown := min(lines, self._most_lines)) != self._shown_lines:
+            self._shown_lines = shown
+            self.updateGeometry()
 
     def sizeHint(self) -> QSize:
-        line = max(self.fontMetrics().lineSpacing(), self.cursorRect().height())
+        line = math.ceil(QFontMetricsF(self.font()).lineSpacing())
         margins = self.contentsMargins()
         frame = margins.top() + margins.bottom() + 2 * self.document().documentMargin() + 1
-        return QSize(120, math.ceil(min(self._lines(), self._most_lines) * line + frame))
+        return QSize(120, math.ceil(self._shown_lines * line + frame))
 
     def minimumSizeHint(self) -> QSize:
         return QSize(60, self.sizeHint().height())

@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QStackedLayout, QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from tray.control.servers import RestartServer, SwitchServer
 from tray.control.status import ServerStatus, State
@@ -58,11 +58,11 @@ class InspectorPane(QWidget):
         side.addStretch()
         side.addLayout(protocol)
         self._side.setLayout(side)
-        self._views = QStackedLayout()
+        self._views = QStackedWidget()
         self._views.addWidget(self.notice)
         self._views.addWidget(self.page)
         main = column(self.remark)
-        main.addLayout(self._views, 1)
+        main.addWidget(self._views, 1)
         layout = row(self._side, main, gap=SECTION_GAP)
         layout.setContentsMargins(MARGIN, SECTION_GAP, MARGIN, SECTION_GAP)
         self.setLayout(layout)
@@ -156,7 +156,10 @@ class InspectorPane(QWidget):
         usable = bool(listing and listing.tools)
         self._views.setCurrentWidget(self.page if usable else self.notice)
         self.tools.setVisible(usable)
-        self._side.setVisible(bool(status) and not off and bool(usable or self.era.currentIndex()))
+        # The picker stays in reach whenever another protocol might help.
+        self._side.setVisible(
+            bool(status and not off and (listing or self._ended or self.era.currentIndex()))
+        )
         self.switch_on.setVisible(off)
         self.retry.setVisible(not off and bool(failed or self._ended or listing))
         self.remark.say((diagnosis if failed else listing.remark) if listing and usable else "")

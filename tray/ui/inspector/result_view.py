@@ -116,6 +116,8 @@ class ResultView(QWidget):
         structured = "structuredContent" in outcome.body
         self.tabs.blockSignals(True)
         self.tabs.setTabVisible(1, structured)
+        # Hiding a tab leaves the bar's old size behind. Naming one makes it measure again.
+        self.tabs.setTabText(1, self.tabs.tabText(1))
         self.tabs.setCurrentIndex(1 if structured and not outcome.body.get("content") else 0)
         self.tabs.blockSignals(False)
         if (schema := call.tool.output_schema) and outcome.ending is Ending.DONE:

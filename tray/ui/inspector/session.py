@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from tray.system.errors import Refusal
+from tray.ui.inspector import probe
 from tray.ui.inspector.checker import NO_CONSOLE
 from tray.ui.inspector.reports import Call, Ended, Ending, Era, Outcome, Report
 from tray.ui.inspector.tools import Tool
@@ -80,7 +81,9 @@ class Session:
         )
         assert connector.stdin and connector.stdout
         try:
-            # Only now: the SDK takes a second to import, and the server starts meanwhile.
+            # The SDK takes a second to import. The probe makes the server start meanwhile.
+            if era is not Era.LEGACY:
+                connector.stdin.write(probe.line())
             from tray.ui.inspector.conversation import Conversation
 
             self._conversation = Conversation(connector.stdout, connector.stdin, era, self._report)
@@ -90,9 +93,10 @@ class Session:
             connector.stdin.close()
             try:
                 await asyncio.wait_for(connector.communicate(), LEAVE_SECONDS)
-            finally:
+            except TimeoutError:
                 with contextlib.suppress(ProcessLookupError):
                     connector.kill()
+                await connector.wait()
 
     def _begin(self, call: Call) -> None:
         async def run() -> Outcome:

@@ -5,6 +5,7 @@ has no field of its own is typed as JSON. Nothing here judges a value: see `verd
 """
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 from urllib.parse import unquote
 
@@ -20,6 +21,8 @@ from tray.ui.inspector.values import (
 
 #: Subschemas visited for one field: `$ref`, `allOf` and `anyOf` can loop, and multiply.
 MAX_STEPS = 120
+#: Keywords, members and choices read for one form. After that, each field is typed as JSON.
+MAX_WORK = 100_000
 #: Past this many, an enum's value is typed rather than picked.
 MAX_CHOICES = 1000
 #: Members looked at in one object. Any others are reached through the JSON.
@@ -30,7 +33,10 @@ MAX_SEEDED = 200
 MAX_SEEDED_DEPTH = 3
 #: Characters of a value from the schema that the form fills in unasked.
 MAX_SEED = 2000
+MAX_REFERENCE = 1000
 
+#: What visiting a subschema costs, in the units of `MAX_WORK`, however small it is.
+_STEP_WORK = 10
 _TYPES = ("string", "integer", "number", "boolean", "object", "array")
 _BOUNDS = {
     "minimum": "at least {}",
@@ -52,7 +58,7 @@ class Shape:
     kind: str
     #: With its `$ref` and `allOf` folded in.
     schema: dict[str, Any]
-    root: Any = field(repr=False)
+    reader: "Reader" = field(repr=False)
     nullable: bool = False
     #: Label and value.
     choices: tuple[tuple[str, Any], ...] = ()
@@ -68,12 +74,12 @@ class Shape:
         value = self.choices[0][1] if len(self.choices) == 1 else self.default
         return value if value is ABSENT or len(brief(value, MAX_SEED)) < MAX_SEED else ABSENT
 
-    @property
+    @cached_property
     def required(self) -> list[str]:
         names = list_of(self.schema.get("required"))[:MAX_MEMBERS]
         return [name for name in names if isinstance(name, str)]
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return list(dict.fromkeys([*object_of(self.schema.get("properties")), *self.required]))
 
@@ -92,13 +98,13 @@ class Shape:
         return ", ".join(filter(None, words))
 
     def member(self, name: str) -> "Shape":
-        return shape_of(object_of(self.schema.get("properties")).get(name), self.root)
+        return self.reader.read(object_of(self.schema.get("properties")).get(name))
 
     def item(self, index: int) -> "Shape":
         items = self.schema.get("items")
         # Before draft 2020-12, a tuple was a list under `items`.
         fixed = list_of(self.schema.get("prefixItems", items))
-        return shape_of(fixed[index] if index < len(fixed) else items, self.root)
+        return self.reader.read(fixed[index] if index < len(fixed) else items)
 
     def holds(self, value: Any) -> bool:
         """Whether this kind of field can show the value."""
@@ -121,23 +127,43 @@ class Shape:
 
 
 def shape_of(schema: Any, root: Any) -> Shape:
-    return _Reader(root).shape(schema)
+    return Reader(root).read(schema)
 
 
-class _Reader:
+class Reader:
+    """Reads the parts of one schema, with a bound on the work of doing so."""
+
     def __init__(self, root: Any) -> None:
         self._root = root
-        self._steps = MAX_STEPS
+        self._steps = 0
+        self.refresh()
 
-    def shape(self, schema: Any) -> Shape:
+    def refresh(self) -> None:
+        """A new form begins."""
+        self._work = MAX_WORK
+
+    def read(self, schema: Any) -> Shape:
+        self._steps = MAX_STEPS
+        return self._shape(schema)
+
+    @property
+    def _spent(self) -> bool:
+        return self._steps < 0 or self._work < 0
+
+    def _charge(self, schema: dict[str, Any]) -> dict[str, Any]:
+        sizes = (len(part) for part in schema.values() if isinstance(part, list | dict))
+        self._work -= _STEP_WORK + len(schema) + sum(sizes)
+        return schema
+
+    def _shape(self, schema: Any) -> Shape:
         flat = self._flatten(schema)
-        if self._steps < 0:
-            return Shape("json", flat, self._root)
+        if self._spent:
+            return Shape("json", flat, self)
         values = [flat["const"]] if "const" in flat else list_of(flat.get("enum"))
         if 0 < len(values) <= MAX_CHOICES:
             title = text_at(flat, "title") if "const" in flat else ""
             choices = tuple((_label(value, title), value) for value in values)
-            return Shape("choice", flat, self._root, choices=choices)
+            return Shape("choice", flat, self, choices=choices)
         for keyword in "anyOf", "oneOf":
             if branches := list_of(flat.get(keyword)):
                 return self._either(flat, keyword, branches)
@@ -146,7 +172,7 @@ class _Reader:
             return self._either(flat, "type", [{"type": each} for each in kind])
         if kind is None:
             kind = "object" if "properties" in flat else "array" if "items" in flat else None
-        shape = Shape(kind if kind in (*_TYPES, "null") else "json", flat, self._root)
+        shape = Shape(kind if kind in (*_TYPES, "null") else "json", flat, self)
         if kind == "boolean":
             return replace(shape, choices=(("true", True), ("false", False)))
         if kind == "object" and not (flat.get("properties") or flat.get("required")):
@@ -157,9 +183,9 @@ class _Reader:
         common = {key: value for key, value in flat.items() if key not in (keyword, "title")}
         shapes = []
         for branch in branches:
-            shapes.append(self.shape(_merged(self._flatten(branch), common)))
-            if self._steps < 0:
-                return Shape("json", flat, self._root)
+            shapes.append(self._shape(_merged(self._flatten(branch), common)))
+            if self._spent:
+                return Shape("json", flat, self)
         nullable = any(shape.kind == "null" or shape.nullable for shape in shapes)
         variants = tuple(
             variant
@@ -171,28 +197,31 @@ class _Reader:
             return replace(variants[0], nullable=nullable)
         if variants and all(variant.choices for variant in variants):
             choices = tuple(choice for variant in variants for choice in variant.choices)
-            return Shape("choice", flat, self._root, nullable, choices[:MAX_CHOICES])
-        return Shape("union" if variants else "json", flat, self._root, nullable, (), variants)
+            return Shape("choice", flat, self, nullable, choices[:MAX_CHOICES])
+        return Shape("union" if variants else "json", flat, self, nullable, (), variants)
 
     def _flatten(self, schema: Any) -> dict[str, Any]:
         self._steps -= 1
-        flat = dict(object_of(schema))
+        if self._spent:
+            return {}
+        flat = self._charge(dict(object_of(schema)))
         parts = list_of(flat.pop("allOf", None))[:MAX_STEPS]
         if isinstance(reference := flat.pop("$ref", None), str):
             parts.insert(0, self._follow(reference))
         for part in parts:
-            if self._steps < 0:
+            if self._spent:
                 break
-            flat = _merged(self._flatten(part), flat)
+            flat = self._charge(_merged(self._flatten(part), flat))
         return flat
 
     def _follow(self, reference: str) -> Any:
         """Only a pointer into the tool's own schema is followed."""
-        start, *steps = unquote(reference).split("/")
+        start, *steps = unquote(reference[:MAX_REFERENCE]).split("/")
+        self._work -= len(steps)
         target = self._root if start == "#" else None
         for step in steps:
             if isinstance(target, list):
-                target = {str(index): each for index, each in enumerate(target[:MAX_MEMBERS])}
+                target = self._charge({str(i): each for i, each in enumerate(target[:MAX_MEMBERS])})
             target = object_of(target).get(step.replace("~1", "/").replace("~0", "~"))
         return target
 
@@ -221,9 +250,7 @@ def starting_members(shape: Shape) -> dict[str, Any]:
     """
     start: dict[str, Any] = {}
     queue = [(start, shape, name, 0) for name in shape.required]
-    for seen, (holder, parent, name, depth) in enumerate(queue):
-        if seen == MAX_SEEDED:
-            break
+    for holder, parent, name, depth in queue:
         member = parent.member(name)
         if member.seed is not ABSENT:
             holder[name] = member.seed
@@ -231,7 +258,8 @@ def starting_members(shape: Shape) -> dict[str, Any]:
             holder[name] = []
         elif member.kind == "object" and depth < MAX_SEEDED_DEPTH:
             holder[name] = {}
-            queue += [(holder[name], member, each, depth + 1) for each in member.required]
+            wanted = member.required[: max(0, MAX_SEEDED - len(queue))]
+            queue += [(holder[name], member, each, depth + 1) for each in wanted]
     return start
 
 

@@ -22,6 +22,8 @@ from tray.ui.widgets import Button, Label, Rule, clear, column, confirm, plain_t
 KEPT_RESULTS = 8
 DESCRIPTION_LINES = 3
 MAX_DESCRIPTION = 10_000
+#: The percentage of the height that the arguments get, by the number of fields.
+REQUEST_SHARES = (25, 36, 48, 62)
 
 Sender = Callable[[Tool, dict[str, Any]], Call | None]
 
@@ -34,8 +36,7 @@ class ToolPage(QWidget):
         self._drafts: dict[str, dict[str, Any]] = {}
         self._calls: dict[str, Call] = {}
 
-        self.title = Label(role="heading", selectable=True)
-        self.title.setMinimumWidth(1)
+        self.title = Label(role="heading", wrap=True, selectable=True)
         self._badges = row(gap=4)
         self.description = GrowingText("Description", "", DESCRIPTION_LINES)
         self.description.setReadOnly(True)
@@ -61,11 +62,14 @@ class ToolPage(QWidget):
         request, answer = QWidget(), QWidget()
         request.setLayout(column(self.arguments, actions))
         answer.setLayout(column(Rule(), self.result))
-        halves = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=10)
+        self._halves = halves = QSplitter(
+            Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=10
+        )
         for half in request, answer:
             halves.addWidget(half)
-        halves.setSizes([5500, 4500])
-        heading = column(row(self.title, None, self._badges), self.description, gap=4)
+        name = row(self._badges)
+        name.insertWidget(0, self.title, 1)
+        heading = column(name, self.description, gap=4)
         layout = column(heading, gap=SECTION_GAP - 4)
         layout.addWidget(halves, 1)
         self.setLayout(layout)
@@ -78,16 +82,23 @@ class ToolPage(QWidget):
             self._drafts.clear()
             self._calls.clear()
         else:
-            self.title.setText(one_line(tool.title or tool.name))
+            self.title.setText(one_line(tool.title or tool.name, 70))
             self.title.setToolTip(plain_tooltip(tool.name))
             description = clipped(tool.description, MAX_DESCRIPTION)
             self.description.setPlainText(description or "This tool has no description.")
             for word, meaning in tool.traits:
                 badge = Label(word, "badge", tone="danger" if word == "Destructive" else "")
                 badge.setToolTip(plain_tooltip(f"The server says that {meaning}."))
-                self._badges.addWidget(badge)
+                self._badges.addWidget(badge, alignment=Qt.AlignmentFlag.AlignTop)
             self.arguments.start(tool.input_schema, self._drafts.get(tool.name))
+            self._share_height()
         self._show_call()
+
+    def _share_height(self) -> None:
+        """A short form leaves more room for the result."""
+        share = REQUEST_SHARES[min(len(self.arguments.form.inputs), len(REQUEST_SHARES) - 1)]
+        # Sizes beyond the room that there is are taken as proportions.
+        self._halves.setSizes([share * 100, (100 - share) * 100])
 
     def finished(self, call: Call) -> None:
         if call is self._call():

@@ -12,6 +12,11 @@ import anyio
 import mcp_types as types
 import msgspec
 from mcp.shared.message import SessionMessage
+from pydantic_core import from_json
+
+from tray.ui.inspector import probe
+
+_ANSWERS = types.JSONRPCResponse, types.JSONRPCError
 
 #: Marks the error that stands in for an answer which the SDK cannot parse.
 UNREADABLE = "mcp-tray/unreadable"
@@ -24,15 +29,27 @@ class _Envelope(msgspec.Struct):
 
 @contextlib.asynccontextmanager
 async def over_pipes(
-    reader: asyncio.StreamReader, writer: asyncio.StreamWriter, hung_up: Callable[[], None]
+    reader: asyncio.StreamReader,
+    writer: asyncio.StreamWriter,
+    hung_up: Callable[[], None],
+    *,
+    probed: bool,
 ) -> AsyncIterator[tuple[Any, Any]]:
+    """`probed`: the SDK's first request is a probe, and `probe.line()` has gone in its place."""
     arrive, incoming = anyio.create_memory_object_stream[SessionMessage | Exception]()
     outgoing, depart = anyio.create_memory_object_stream[SessionMessage]()
 
-    async def read() -> None:
+    async def carry() -> None:
+        first = (await depart.receive()).message if probed else None
+        tasks.start_soon(write)
+        await read(first.id if isinstance(first, types.JSONRPCRequest) else probe.ID)
+
+    async def read(probe_id: types.RequestId) -> None:
         with arrive, contextlib.suppress(anyio.BrokenResourceError):
             while line := await reader.readline():
                 if message := _parse(line):
+                    if isinstance(message, _ANSWERS) and message.id == probe.ID:
+                        message.id = probe_id
                     await arrive.send(SessionMessage(message))
         hung_up()
 
@@ -43,10 +60,9 @@ async def over_pipes(
                 writer.write(line.encode() + b"\n")
                 await writer.drain()
 
-    with incoming, outgoing:
+    with arrive, incoming, outgoing, depart:
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon(read)
-            tasks.start_soon(write)
+            tasks.start_soon(carry)
             yield incoming, outgoing
             tasks.cancel_scope.cancel()
 
@@ -54,7 +70,8 @@ async def over_pipes(
 def _parse(line: bytes) -> types.JSONRPCMessage | None:
     """An answer that cannot be parsed becomes an error, or its request would wait for ever."""
     with contextlib.suppress(ValueError):
-        return types.jsonrpc_message_adapter.validate_json(line, by_name=False)
+        # `validate_json` builds the whole value for each kind of message, and holds the GIL.
+        return types.jsonrpc_message_adapter.validate_python(from_json(line), by_name=False)
     with contextlib.suppress(ValueError, RecursionError, msgspec.DecodeError):
         envelope = msgspec.json.decode(line, type=_Envelope)
         if envelope.method is None:

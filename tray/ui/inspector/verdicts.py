@@ -108,7 +108,7 @@ def _sentence(error: Any) -> str:
 def main() -> None:
     with open(os.devnull, "w") as nowhere:
         for line in sys.stdin.buffer:
-            schema, value, seconds = json.loads(line)
+            (schema, value), seconds = json.loads(line)
             # This watchdog needs no GIL, so it ends even a match that would never return.
             faulthandler.dump_traceback_later(seconds, exit=True, file=nowhere)
             verdict = judge(schema, value)
