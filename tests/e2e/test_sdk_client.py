@@ -1,6 +1,11 @@
 """The SDK's own client, through a connector, to real servers."""
 
+import sys
+from pathlib import Path
+
+import anyio
 import mcp
+import mcp_types as types
 import psutil
 import pytest
 
@@ -8,6 +13,7 @@ from tests.support.app import eventually
 from tray.system.program import connector_command
 
 pytestmark = pytest.mark.anyio
+CURIOUS = [sys.executable, "-I", Path(__file__).parents[1] / "support" / "curious.py"]
 
 
 def client(app, name, **options):
@@ -67,3 +73,50 @@ async def test_a_project_with_folders_named_like_ours_shadows_nothing(app, tmp_p
     )
     async with mcp.Client(command) as adder:
         assert (await adder.call_tool("add_numbers", {"a": 1, "b": 1})).content[0].text == "2"
+
+
+@pytest.mark.filterwarnings("ignore:.*deprecated")
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+async def test_questions_progress_and_cancels_pass_before_and_after_a_crash(app, mode):
+    async def elicit(context, params):
+        return types.ElicitResult(action="accept", content={"name": "Ana"})
+
+    async def sample(context, params):
+        content = types.TextContent(type="text", text="roses")
+        return types.CreateMessageResult(role="assistant", content=content, model="none")
+
+    async def roots(context):
+        return types.ListRootsResult(roots=[types.Root(uri="file:///srv")])
+
+    app.run("add", "curious", "--", *CURIOUS)
+    callbacks = {
+        "elicitation_callback": elicit,
+        "sampling_callback": sample,
+        "list_roots_callback": roots,
+    }
+    async with client(app, "curious", mode=mode, **callbacks) as server:
+        assert (await server.call_tool("interview")).content[0].text == "Ana roses file:///srv"
+        psutil.Process(*app.status("curious").pids).kill()
+        eventually(lambda: app.status("curious").restarts)
+        assert (await server.call_tool("interview")).content[0].text == "Ana roses file:///srv"
+        with anyio.CancelScope() as scope:
+
+            async def cancel(done, total, message):
+                scope.cancel()
+
+            await server.call_tool("toil", progress_callback=cancel)
+        await server.list_tools()
+        eventually(lambda: "toil was cancelled" in [it.text for it in app.timeline("curious")])
+
+
+async def test_a_listen_outlives_a_switch_and_an_engine(app):
+    app.run("on", "add-server")
+    async with client(app, "add-server") as adder, adder.listen(tools_list_changed=True) as changes:
+        app.run("off", "add-server")
+        await anext(changes)
+        assert (await adder.list_tools()).tools == []
+        app.run("on", "add-server")
+        await anext(changes)
+        app.engine().kill()
+        await anext(changes)
+        assert [tool.name for tool in (await adder.list_tools()).tools] == ["add_numbers"]
