@@ -6,7 +6,7 @@ import sys
 
 from tray.system.errors import Refusal
 
-_ENV_INTERPRETER = re.compile(rb"#!\s*\S*/env\s+(?:-S\s+)?([\w.-]+)")
+_INTERPRETER = re.compile(rb"#![ \t]*(?:\S*/env[ \t]+(?:(?:-\S+|\w+=\S*)[ \t]+)*)?([^\s\0]+)")
 # cmd.exe reads these in a batch file's arguments, and Python quotes for it only around spaces.
 _UNSAFE_IN_BATCH = re.compile(r'[%"\r\n]')
 _NEEDS_QUOTES = re.compile(r"[&|<>^()]")
@@ -33,16 +33,23 @@ def first_line(program: str) -> bytes:
         return b""
 
 
+def interpreter_of(program: str) -> str:
+    """What a script's first line names: a path, or a name for `env` to find. Else empty."""
+    found = _INTERPRETER.match(first_line(program))
+    return os.fsdecode(found[1]) if found else ""
+
+
 def needs_own_folder(program: str) -> bool:
     """Whether it is a script, such as `npx`, whose interpreter lies beside it."""
-    found = _ENV_INTERPRETER.match(first_line(program))
-    folder = os.path.dirname(program)
-    return bool(found and os.path.isfile(os.path.join(folder, found[1].decode())))
+    name = interpreter_of(program)
+    return not os.path.dirname(name) and os.path.isfile(
+        os.path.join(os.path.dirname(program), name)
+    )
 
 
 def without_cmd(argv: list[str]) -> list[str]:
     """READMEs for Windows wrap `npx` in `cmd /c`, which mangles `&`, `^` and `%`."""
-    match [os.path.basename(part).lower().removesuffix(".exe") for part in argv[:3]]:
+    match [part.rpartition("\\")[2].lower().removesuffix(".exe") for part in argv[:3]]:
         case ["cmd", "/c", "npx" | "npx.cmd" | "npm" | "npm.cmd" | "node" | "uvx" | "uv"]:
             return argv[2:]
     return argv

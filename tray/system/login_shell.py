@@ -2,7 +2,9 @@
 
 import asyncio
 import contextlib
+import glob
 import os
+import re
 import sys
 
 from tray.system.tree import Tree
@@ -11,10 +13,15 @@ SHELL_SECONDS = 10.0
 #: Start-up files can test for this, to skip what is slow or asks questions.
 FLAG = "MCP_TRAY_READING_PATH"
 _OUTPUT_BYTES = 1 << 20
+_FLAGS = {"tcsh": ["-ic"], "csh": ["-ic"], "pwsh": ["-Login", "-Command"]}
 _USUAL_FOLDERS = (
     "~/.local/bin",
     "~/.cargo/bin",
     "~/.volta/bin",
+    "~/.bun/bin",
+    "~/.local/share/mise/shims",
+    "~/.asdf/shims",
+    "~/.nvm/versions/node/*/bin",
     "/opt/homebrew/bin",
     "/usr/local/bin",
 )
@@ -50,18 +57,33 @@ async def login_path(env: dict[str, str]) -> list[str]:
     if not shell:
         with contextlib.suppress(KeyError):
             shell = pwd.getpwuid(os.getuid()).pw_shell
-    found = await _ask_shell(shell or "/bin/sh", env)
-    usual = filter(os.path.isdir, map(os.path.expanduser, _USUAL_FOLDERS))
-    return [folder for folder in found.split(":") if os.path.isabs(folder)] or list(usual)
+    shell = shell or "/bin/sh"
+    name = os.path.basename(shell)
+    ways = [_FLAGS.get(name, ["-i", "-l", "-c"])]
+    if name == "bash":  # At login it skips .bashrc, which is where nvm and mise put themselves.
+        ways.append(["-i", "-c"])
+    login, *others = await asyncio.gather(*(_ask_shell([shell, *way], env) for way in ways))
+    known = {*login, *env.get("PATH", "").split(":")}
+    added = [folder for other in others for folder in other if folder not in known]
+    return added + (login or _usual_folders())
 
 
-async def _ask_shell(shell: str, env: dict[str, str]) -> str:
+def _usual_folders() -> list[str]:
+    """Of several versions, the newest."""
+
+    def version(folder: str) -> list[int]:
+        return [int(number) for number in re.findall(r"\d+", folder)]
+
+    home = glob.escape(os.path.expanduser("~"))
+    matches = (glob.glob(pattern.replace("~", home)) for pattern in _USUAL_FOLDERS)
+    return [max(folders, key=version) for folders in matches if folders]
+
+
+async def _ask_shell(command: list[str], env: dict[str, str]) -> list[str]:
     mark = os.urandom(8).hex()
     # `printenv` rather than $PATH, which fish and nushell would spell in their own ways.
     script = f"echo {mark}; printenv PATH; echo {mark}"
-    name = os.path.basename(shell)
-    flags = {"tcsh": ["-ic"], "csh": ["-ic"], "pwsh": ["-Login", "-Command"]}
-    argv = [shell, *flags.get(name, ["-i", "-l", "-c"]), script]
+    argv = [*command, script]
     reader = _Between(mark.encode())
     try:
         with contextlib.ExitStack() as cleanup:
@@ -72,6 +94,7 @@ async def _ask_shell(shell: str, env: dict[str, str]) -> str:
             tree.release_input()
             if pipe := transport.get_pipe_transport(0):
                 pipe.close()
-            return os.fsdecode(await asyncio.wait_for(reader.found, SHELL_SECONDS))
+            path = os.fsdecode(await asyncio.wait_for(reader.found, SHELL_SECONDS))
     except OSError:  # No such shell, or a time-out.
-        return ""
+        return []
+    return [folder for folder in path.split(":") if os.path.isabs(folder)]
