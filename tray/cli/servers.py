@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from tray.catalog.definition import Definition
+from tray.catalog.secrets import Secrets
 from tray.cli.commands import Commands, Run, notice, show
 from tray.control import servers as requests
 from tray.control.calls import Request
@@ -125,6 +126,8 @@ def _add(home: Home, args: Namespace) -> None:
     secrets = {name: _read_secret(name) for name in args.secret}
     saved = _ask(home, requests.AddServer(definition, secrets))
     show(f"Added {saved.name}: {shlex.join([saved.command, *saved.args])}")
+    if secrets and Secrets(home).are_in_file(saved.name):
+        notice(f"There is no keychain here, so the secrets are in a private file in {home.path}.")
 
 
 def _read_secret(name: str) -> str:

@@ -82,6 +82,8 @@ class ServerStatus(msgspec.Struct, frozen=True):
     restarts: int = 0
     #: None until the server has listed its tools.
     tool_count: int | None = None
+    #: There was no keychain, so its secrets are in a file that only this user can read.
+    secrets_in_file: bool = False
 
     @property
     def name(self) -> str:

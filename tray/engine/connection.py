@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import itertools
 import os
 import time
 from collections.abc import Callable, Coroutine
@@ -52,8 +53,10 @@ class Connection:
         self._delay = 0.0
         self._is_held = False
         self._shown = ShownTools()
-        #: Starting, waiting for an answer, or diagnosing: one thing at a time.
+        #: Starting a process, or diagnosing the want of one.
         self._task: asyncio.Task[None] | None = None
+        #: From when a process is asked for until one answers or fails.
+        self._patience: asyncio.Task[None] | None = None
 
     @property
     def kind(self) -> ClientKind:
@@ -68,6 +71,10 @@ class Connection:
         if self.relay.phase is Phase.IDLE:
             return State.READY
         return State.RESTARTING if self._backoff.crashes else State.STARTING
+
+    @property
+    def is_slow(self) -> bool:
+        return bool(self._patience and self.diagnosis)
 
     def use(self) -> Use:
         return Use(
@@ -111,6 +118,7 @@ class Connection:
     def start_process(self) -> None:
         self.diagnosis = None
         self._run(self._start())
+        self._patience = asyncio.create_task(self._wait_for_answer())
         self._server.changed()
 
     def came_up(self) -> None:
@@ -142,8 +150,10 @@ class Connection:
         self._task = asyncio.create_task(work)
 
     def _cancel_task(self) -> None:
-        if self._task and self._task is not asyncio.current_task():
-            self._task.cancel()
+        for task in (self._task, self._patience):
+            if task and task is not asyncio.current_task():
+                task.cancel()
+        self._patience = None
 
     async def _start(self) -> None:
         self._launch = None
@@ -164,15 +174,15 @@ class Connection:
         self._server.track(process)
         self._note(f"Started process {process.pid}.")
         self.relay.process_started()
-        await self._wait_for_answer(process)
 
-    async def _wait_for_answer(self, process: ServerProcess) -> None:
-        """Until `came_up` cancels it. The process is never killed: it may be downloading."""
-        seconds = 0
-        while True:
+    async def _wait_for_answer(self) -> None:
+        """Until it is cancelled. The process is never killed: it may be downloading."""
+        for seconds in itertools.count(PATIENCE_SECONDS, PATIENCE_SECONDS):
             await asyncio.sleep(PATIENCE_SECONDS)
-            seconds += PATIENCE_SECONDS
-            facts = self._facts(silent_seconds=seconds, lines=process.output.tail())
+            if self.process:
+                facts = self._facts(silent_seconds=seconds, lines=self.process.output.tail())
+            else:  # All else that comes before a process has a shorter bound.
+                facts = self._facts(error=Refusal("The keychain is waiting to be unlocked."))
             self.diagnosis = await asyncio.to_thread(explain, facts)
             if not self.is_patient:
                 sentence = f"“{self._server.label}” is still starting. {self.diagnosis.sentence}"

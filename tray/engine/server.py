@@ -81,6 +81,7 @@ class Server:
         state = next((state for state in _FOREMOST if state in states), resting)
         tools = self.known.lists.get(eras.LIST_TOOLS)
         is_on = self.definition.enabled
+        secrets = self._engine.launcher.secrets
         return ServerStatus(
             self.definition,
             state if is_on else State.OFF,
@@ -90,6 +91,7 @@ class Server:
             up_since=min(filter(None, (it.up_since for it in self.connections)), default=None),
             restarts=self.restarts,
             tool_count=None if tools is None else len(tools),
+            secrets_in_file=bool(self.definition.secrets) and secrets.are_in_file(self.name),
         )
 
     @property
@@ -166,7 +168,7 @@ class Server:
         def is_settled() -> bool:
             starting = [it for it in self.connections if it.state in _FOREMOST[1:]]
             starting += self._check[:1] if self._check else ()
-            return all(connection.diagnosis and connection.process for connection in starting)
+            return all(connection.is_slow for connection in starting)
 
         await self.until(is_settled)
         return self.diagnosis
