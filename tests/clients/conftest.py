@@ -1,0 +1,42 @@
+from pathlib import Path
+
+import pytest
+
+from tray.clients.locations import Surroundings, locate
+from tray.clients.registry import Registry
+from tray.clients.reports import Place
+from tray.system.home import Home
+
+CONFIGS = Path(__file__).with_name("configs")
+
+
+class Desk:
+    """One user's clients, without an engine."""
+
+    def __init__(self, folder, **env):
+        self.home = Home(str(folder / ".mcp-tray"))
+        self.surroundings = Surroundings("linux", {"HOME": str(folder), **env}, str(folder))
+        self.registry = Registry(self.home, self.surroundings)
+
+    def file(self, client, content=None):
+        """The client's file, with these bytes or those of the sample of this name."""
+        path = Path(locate(Place(client), self.surroundings).path)
+        if content is not None:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            is_name = isinstance(content, str)
+            path.write_bytes((CONFIGS / content).read_bytes() if is_name else content)
+        return path
+
+    def register(self, client, server="notes", *, entry="", repair=False, **place):
+        return self.registry.register(server, Place(client, **place), entry, repair=repair)
+
+    def unregister(self, client, server="notes", **place):
+        return self.registry.unregister(server, Place(client, **place))
+
+    def listing(self, client, **place):
+        return next(e for e in self.registry.listings() if e.place == Place(client, **place))
+
+
+@pytest.fixture
+def desk(user_home):
+    return Desk(user_home)

@@ -1,0 +1,161 @@
+"""A client's file as that client reads it: its entries, its flaws, and checked edits. No I/O."""
+
+import codecs
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import msgspec
+
+from tray.clients.json_editor import JsonDocument
+from tray.clients.locations import Target
+from tray.clients.reports import FileRefusal, Problem
+from tray.clients.syntax import Document, Fault, Keys, line_at
+from tray.clients.toml_editor import TomlDocument
+
+
+class Flaw(msgspec.Struct, frozen=True):
+    """Something that we can read and the client cannot. Any edit mends it."""
+
+    cause: str
+    line: int
+    mended: str
+    #: Mending it loses something that the user wrote.
+    needs_consent: bool = False
+
+
+def problem(target: Target, cause: str, line: int = 0, **details: Any) -> Problem:
+    where = f"{target.path}, line {line}" if line else target.path
+    return Problem(f"{where}: {cause}.", target.path, line, **details)
+
+
+@contextmanager
+def faults_refused(target: Target) -> Iterator[None]:
+    try:
+        yield
+    except Fault as fault:
+        raise FileRefusal(problem(target, fault.cause, fault.line)) from fault
+
+
+class Config:
+    """Raises `Fault` for content that cannot be understood, which never counts as empty."""
+
+    def __init__(self, target: Target, content: bytes | None, *, keep_comments: bool = False):
+        """`content` is None if there is no file."""
+        self.target = target
+        self.content = content
+        self.flaws: list[Flaw] = []
+        self._mark = b""
+        self._document = self._as_saved = self._parse(self._decode(content or b""))
+        self.entries = self.entries_at(target.keys)
+        if isinstance(self._as_saved, JsonDocument):
+            self._document = self._mend(self._as_saved, keep_comments)
+
+    def shares_file_with(self, other: Target) -> bool:
+        return (other.path, other.client) == (self.target.path, self.target.client)
+
+    def entries_at(self, keys: Keys) -> dict[str, Any]:
+        self._as_saved.line((*keys, ""))  # Refuses a name that appears twice on the way.
+        value = self._as_saved.data
+        for depth, key in enumerate(keys, 1):
+            if (inner := value.get(key)) is None:
+                return {}
+            if not isinstance(inner, dict):
+                line = self._as_saved.line(keys[:depth])
+                raise Fault(f"“{key}” must hold named entries, and holds something else", line)
+            value = inner
+        return value
+
+    def line(self, entry: str) -> int:
+        return self._as_saved.line((*self.target.keys, entry))
+
+    def mended(self) -> bytes:
+        return self._mark + self._document.text.encode()
+
+    def edited(self, changes: dict[str, Any]) -> bytes:
+        """With these entries set, or removed for None. The result is parsed and compared."""
+        document = self._document
+        for name, entry in changes.items():
+            keys = (*self.target.keys, name)
+            expected = _changed(document.data, keys, entry)
+            text = document.remove(keys) if entry is None else document.put(keys, entry)
+            try:
+                document = self._parse(text)
+            except Fault as fault:
+                raise _unsafe() from fault
+            if document.data != expected or self._rejects_more(document):
+                raise _unsafe()
+        return self._mark + document.text.encode()
+
+    def would_become(self, name: str, entry: Any) -> bytes:
+        """Like `edited` but unchecked, to compare and never to write."""
+        return self._mark + self._document.put((*self.target.keys, name), entry).encode()
+
+    def _parse(self, text: str) -> Document:
+        return TomlDocument(text) if self.target.client.syntax.toml else JsonDocument(text)
+
+    def _decode(self, content: bytes) -> str:
+        client = self.target.client
+        encoding = json.detect_encoding(content)
+        try:
+            text = content.decode(encoding)
+        except UnicodeDecodeError as error:
+            line = error.object.count(b"\n", 0, error.start) + 1
+            raise Fault("it is not UTF-8 text, and must be saved again as UTF-8", line) from error
+        if encoding == "utf-8-sig" and client.syntax.byte_order_mark:
+            self._mark = codecs.BOM_UTF8
+        elif encoding == "utf-8-sig":
+            self._flaw("it begins with a byte order mark", 1, "Removed the byte order mark")
+        elif encoding != "utf-8":
+            name = encoding[:6].upper()
+            self._flaw(f"it is saved as {name}", 0, f"Converted the file to UTF-8 from {name}")
+        return text
+
+    def _mend(self, document: JsonDocument, keep_comments: bool) -> JsonDocument:
+        syntax = self.target.client.syntax
+        spans = []
+        if document.comments and not syntax.comments and not keep_comments:
+            spans += document.comments
+            line = line_at(document.text, document.comments[0][0])
+            mended = f"Removed {_count(len(document.comments), 'comment', line)}"
+            self._flaw("it has a comment", line, mended, needs_consent=True)
+        if document.trailing_commas and not syntax.trailing_commas:
+            spans += document.trailing_commas
+            line = line_at(document.text, document.trailing_commas[0][0])
+            mended = f"Removed {_count(len(document.trailing_commas), 'trailing comma', line)}"
+            self._flaw("it has a trailing comma", line, mended)
+        if not spans:
+            return document
+        mended_document = JsonDocument(document.without(spans))
+        if mended_document.data != document.data:
+            raise _unsafe()
+        return mended_document
+
+    def _flaw(self, cause: str, line: int, mended: str, *, needs_consent: bool = False) -> None:
+        why = f", which {self.target.client.title} cannot read"
+        self.flaws.append(Flaw(cause + why, line, f"{mended}{why}.", needs_consent))
+
+    def _rejects_more(self, document: Document) -> bool:
+        """Our parser forgives a trailing comma, so equal data is not proof enough."""
+        allowed = self.target.client.syntax.trailing_commas
+        return isinstance(document, JsonDocument) and bool(document.trailing_commas) and not allowed
+
+
+def _changed(data: dict[str, Any], keys: Keys, value: Any) -> dict[str, Any]:
+    key = keys[0]
+    if len(keys) > 1:
+        return data | {key: _changed(data.get(key) or {}, keys[1:], value)}
+    if value is None:
+        return {name: each for name, each in data.items() if name != key}
+    return data | {key: value}
+
+
+def _unsafe() -> Fault:
+    return Fault("MCP Tray cannot edit it without changing something else in it")
+
+
+def _count(number: int, thing: str, line: int) -> str:
+    if number == 1:
+        return f"the {thing} on line {line}"
+    return f"{number} {thing}s from line {line} on"

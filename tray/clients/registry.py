@@ -1,0 +1,117 @@
+"""All the places that one user has, and what we do to them. Every method may block on files."""
+
+import os
+from pathlib import Path
+
+import msgspec
+
+from tray.catalog.definition import check_name
+from tray.catalog.stored import StoredFile
+from tray.clients import registration
+from tray.clients.backups import Backups
+from tray.clients.config import Config, faults_refused, problem
+from tray.clients.entries import our_servers
+from tray.clients.locations import Surroundings, Target, is_installed, locate, project_places
+from tray.clients.reports import FileRefusal, Listing, Outcome, Place, Problem
+from tray.clients.table import CLIENTS
+from tray.clients.writing import read_file
+from tray.system.errors import Refusal
+from tray.system.home import Home
+
+PROJECTS_FORMAT = 1
+#: The most recently used are kept. Each listing reads the files of them all.
+MAX_PROJECTS = 100
+
+
+class Registry:
+    def __init__(self, home: Home, surroundings: Surroundings) -> None:
+        self._home = home
+        self._surroundings = surroundings
+        self._projects = StoredFile(Path(home / "projects.json"), list[str], PROJECTS_FORMAT)
+
+    def listings(self) -> tuple[Listing, ...]:
+        installed = {client.id for client in CLIENTS if is_installed(client, self._surroundings)}
+        targets = self._targets()
+        contents = self._survey(targets)
+        return tuple(
+            Listing(
+                each.place,
+                each.client.title,
+                each.path,
+                each.client.id in installed,
+                *contents[each],
+            )
+            for each in targets
+        )
+
+    def register(self, server: str, place: Place, entry: str, *, repair: bool) -> Outcome:
+        check_name(entry or server)
+        target = self._locate(place)
+        if folder := target.place.project:
+            if not os.path.isdir(folder):
+                raise Refusal(f"There is no folder {folder}.")
+            self._projects.save([folder, *self._projects_without(folder)][:MAX_PROJECTS])
+        return registration.register(self._home, target, server, entry or server, repair=repair)
+
+    def unregister(self, server: str, place: Place) -> Outcome:
+        return registration.unregister(self._home, self._locate(place), server)
+
+    def unregister_everywhere(self, server: str) -> list[str]:
+        """Returns sentences for the user. A file that is refused does not stop the rest."""
+        # The history also knows files that were found through another caller's environment.
+        changes = Backups(self._home).changes()
+        used = [change.target for change in changes if change.intent.server == server]
+        notices = []
+        for target, (servers, trouble) in self._survey([*self._targets(), *used]).items():
+            title = target.client.title
+            if server in servers:
+                outcome = registration.unregister(self._home, target, server)
+                trouble = outcome.refused
+                if outcome.changed:
+                    removed = f"Removed {server} from {title} ({target.path})."
+                    notices.append(" ".join([removed, *outcome.mended, outcome.next_step]).strip())
+            elif target not in used or (trouble and trouble.repairable):
+                continue
+            if trouble:
+                notices.append(f"{server} may still be listed in {title}. {trouble.sentence}")
+        return notices
+
+    def forget_project(self, folder: str) -> None:
+        self._projects.save(self._projects_without(self._folder(folder)))
+
+    def _projects_without(self, folder: str) -> list[str]:
+        return [each for each in self._projects.load() or [] if each != folder]
+
+    def _folder(self, typed: str) -> str:
+        return os.path.realpath(self._surroundings.path(typed))
+
+    def _locate(self, place: Place) -> Target:
+        if place.project:
+            place = msgspec.structs.replace(place, project=self._folder(place.project))
+        return locate(place, self._surroundings)
+
+    def _targets(self) -> list[Target]:
+        places = [Place(client.id) for client in CLIENTS]
+        for folder in sorted(filter(os.path.isdir, self._projects.load() or [])):
+            places += [place for client in CLIENTS for place in project_places(client, folder)]
+        return [locate(place, self._surroundings) for place in places]
+
+    def _survey(self, targets: list[Target]) -> dict[Target, tuple[dict[str, str], Problem | None]]:
+        """Our servers in each, and its problem. A file that holds many lists is parsed once."""
+        found: dict[Target, tuple[dict[str, str], Problem | None]] = {}
+        config = None
+        for target in sorted(set(targets), key=lambda each: (each.path, each.client.id, each.keys)):
+            try:
+                with faults_refused(target):
+                    if config and config.shares_file_with(target):
+                        entries = config.entries_at(target.keys)
+                    else:
+                        config = Config(target, read_file(target.path))
+                        entries = config.entries
+            except FileRefusal as refusal:
+                found[target] = {}, refusal.problem
+                continue
+            servers = {server: name for name, server in our_servers(entries, self._home).items()}
+            flaws = (problem(target, f.cause, f.line, repairable=True) for f in config.flaws)
+            found[target] = servers, next(flaws, None)
+        return found

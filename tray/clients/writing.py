@@ -1,0 +1,91 @@
+"""The one way in which a client's file is read and written.
+
+Under the client's lock: read, plan, back up, check that the file is still what was read, and swap.
+"""
+
+import os
+import stat
+from collections.abc import Callable
+from pathlib import Path
+
+import msgspec
+
+from tray.clients.backups import Backups, Intent
+from tray.clients.locations import Target
+from tray.clients.locks import locked
+from tray.clients.syntax import Fault
+from tray.system.files import write_atomically
+
+MAX_BYTES = 64 * 2**20
+#: How often an edit starts over because another program wrote the file meanwhile.
+TRIES = 3
+
+
+class Edit(msgspec.Struct, frozen=True):
+    intent: Intent
+    #: None: the file goes.
+    content: bytes | None
+    mended: tuple[str, ...]
+
+
+class _ChangedMeanwhile(Exception):
+    pass
+
+
+def read_file(path: str) -> bytes | None:
+    """None only if there is no such file."""
+    try:
+        if not stat.S_ISREG(os.stat(path).st_mode):
+            raise Fault("it is not an ordinary file")
+        with open(path, "rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise Fault(f"it cannot be read ({error.strerror})") from error
+    if len(content) > MAX_BYTES:
+        raise _too_large()
+    return content
+
+
+def edit_file(
+    target: Target, backups: Backups, plan: Callable[[bytes | None], Edit | None]
+) -> Edit | None:
+    """Carry out what `plan` makes of the file's content. None: there was nothing to do."""
+    try:
+        with locked(target.path, target.lock):
+            for _ in range(TRIES):
+                before = read_file(target.path)
+                edit = plan(before)
+                if edit is None or edit.content == before:
+                    return None
+                try:
+                    with backups.recording(target, edit.intent, edit.mended, before, edit.content):
+                        _swap(target.path, before, edit.content)
+                except _ChangedMeanwhile:
+                    continue
+                return edit
+    except OSError as error:
+        raise Fault(f"it cannot be written ({error.strerror})") from error
+    raise Fault("another program keeps changing it, so try again in a moment")
+
+
+def _swap(path: str, before: bytes | None, after: bytes | None) -> None:
+    def check_unchanged() -> None:
+        if read_file(path) != before:
+            raise _ChangedMeanwhile
+
+    check_unchanged()
+    # A swap needs only the folder's permission, and would pass over the file's own.
+    if before is not None and not (os.access(path, os.W_OK) and os.stat(path).st_mode & 0o222):
+        raise Fault("it is read-only")
+    if after is None:
+        os.unlink(os.path.realpath(path))
+    elif len(after) > MAX_BYTES:
+        raise _too_large()
+    else:
+        write_atomically(Path(path), after, last_check=check_unchanged)
+
+
+def _too_large() -> Fault:
+    return Fault(f"it is past the limit of {MAX_BYTES // 2**20} MiB")
