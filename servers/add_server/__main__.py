@@ -26,7 +26,7 @@ class Sum(BaseModel):
 
 def add(a: float, b: float) -> decimal.Decimal:
     """The sum as on paper, where 0.1 and 0.2 make 0.3."""
-    with decimal.localcontext(prec=decimal.MAX_PREC, traps=[]):
+    with decimal.localcontext(decimal.ExtendedContext, prec=decimal.MAX_PREC):
         total = decimal.Decimal(str(a)) + decimal.Decimal(str(b))
         if (isinstance(a, float) or isinstance(b, float)) and not math.isfinite(total):
             raise ValueError("Both numbers and their sum must be finite, such as 2 and 3.5.")

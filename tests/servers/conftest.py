@@ -31,3 +31,18 @@ def connect(stderr, user_home):
                 yield client
 
     return connect
+
+
+@pytest.fixture
+def tree(tmp_path):
+    """Writes files, given as path and content, under one folder, which it returns."""
+
+    def tree(files):
+        root = tmp_path.resolve() / "project"
+        root.mkdir(exist_ok=True)
+        for name, content in files.items():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return root
+
+    return tree

@@ -1,0 +1,56 @@
+"""Reading one file, a piece at a time, so that memory does not grow with its size."""
+
+import codecs
+import errno
+import os
+import stat
+from collections.abc import Callable, Iterator
+
+# Below the size at which each buffer costs the allocator a system call.
+CHUNK = 64 * 1024
+# As for Git, a file is binary if it has a NUL this near its start.
+_SNIFF = 8000
+# Should a listed file turn into a link or a FIFO, opening it neither follows nor waits.
+_FLAGS = os.O_RDONLY | sum(getattr(os, f"O_{n}", 0) for n in ("NOFOLLOW", "NONBLOCK", "BINARY"))
+_WIDE = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+#: Called now and then during long work. It raises to stop the work.
+Pulse = Callable[[], None]
+
+
+def pieces(path: str, pulse: Pulse) -> Iterator[bytes]:
+    """A text file's bytes, and nothing of a binary file's. UTF-16 comes out as UTF-8."""
+    fd = os.open(path, _FLAGS)
+    try:
+        piece = os.read(fd, CHUNK)
+        wide = (
+            codecs.getincrementaldecoder("utf-16")("replace") if piece.startswith(_WIDE) else None
+        )
+        if not wide and piece.find(0, 0, _SNIFF) >= 0:
+            return
+        while piece:
+            yield wide.decode(piece).encode() if wide else piece
+            if piece := os.read(fd, CHUNK):
+                pulse()
+    finally:
+        os.close(fd)
+
+
+def count_lines(path: str, pulse: Pulse) -> int:
+    lines, unfinished = 0, False
+    for piece in pieces(path, pulse):
+        if piece:
+            lines += piece.count(b"\n")
+            unfinished = not piece.endswith(b"\n")
+    return lines + unfinished
+
+
+def whole_text(path: str, max_bytes: int) -> str:
+    """For a file that must be parsed in one piece."""
+    status = os.lstat(path)
+    if not stat.S_ISREG(status.st_mode):
+        raise OSError(errno.EINVAL, "not a regular file")
+    if status.st_size > max_bytes:
+        raise OSError(errno.EFBIG, f"larger than {max_bytes // 1024} KB")
+    text = b"".join(pieces(path, lambda: None)).decode("utf-8-sig", "replace")
+    return text.replace("\r\n", "\n")
