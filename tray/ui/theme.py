@@ -43,7 +43,8 @@ COLOURS = {
 }
 
 #: Type sizes as multiples of the system's, so that a user's larger font is followed.
-_TYPE_SCALE = {"title_size": 1.6, "heading_size": 1.15, "small_size": 0.9}
+SMALL = 0.9
+_TYPE_SCALE = {"title_size": 1.6, "heading_size": 1.15, "small_size": SMALL}
 
 _Role = QPalette.ColorRole
 _PALETTE = {
@@ -110,7 +111,7 @@ def colour(name: str) -> QColor:
 
 def mono_font() -> QFont:
     font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
-    font.setPointSizeF(QApplication.font().pointSizeF() * _TYPE_SCALE["small_size"])
+    font.setPointSizeF(QApplication.font().pointSizeF() * SMALL)
     return font
 
 

@@ -1,10 +1,11 @@
 """The small parts that every view is made of. Each shows the text that it is given as text."""
 
 import html
+import math
 from collections.abc import Callable
 from typing import Literal
 
-from PySide6.QtCore import QRect, QRectF, QSize, Qt
+from PySide6.QtCore import QRect, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -16,6 +17,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QPushButton,
     QScrollArea,
+    QTextEdit,
     QVBoxLayout,
     QWidget,
 )
@@ -26,13 +28,14 @@ from tray.ui.theme import GAP, MARGIN, SECTION_GAP
 TextRole = Literal[
     "body", "title", "heading", "strong", "muted", "caption", "section", "mono", "code", "badge"
 ]
-ButtonRole = Literal["normal", "primary", "danger", "quiet"]
+ButtonRole = Literal["normal", "primary", "accent", "danger", "quiet"]
 Tone = Literal["", "accent", "good", "warning", "danger"]
 #: In a row or a column, None is a space that stretches.
 Part = QWidget | QLayout | None
 
 SWITCH_SIZE = QSize(38, 24)
 TOOLTIP_CHARACTERS = 2000
+CODE_HEIGHT = 160
 
 
 def set_variant(widget: QWidget, name: Literal["role", "tone"], value: str) -> None:
@@ -118,6 +121,24 @@ class Label(QLabel):
             self.setMinimumWidth(1)
         if selectable:
             self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+
+
+class CodeBlock(QTextEdit):
+    """A command or a few lines of output. Unlike a label, it wraps a long path, and it scrolls."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(readOnly=True, tabChangesFocus=True)
+        self.setAccessibleName(name)
+        self.setFont(theme.mono_font())
+        self.document().documentLayout().documentSizeChanged.connect(self._fit)
+
+    def show_text(self, text: str) -> None:
+        self.setPlainText(text)
+        if self.parent():  # Without one it would be shown as a window.
+            self.setVisible(bool(text))
+
+    def _fit(self, size: QSizeF) -> None:
+        self.setFixedHeight(min(math.ceil(size.height()), CODE_HEIGHT) + 2 * self.frameWidth())
 
 
 class Button(QPushButton):

@@ -1,0 +1,59 @@
+"""Dialogs that ask for something without blocking: a path, or what a request needs."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QWidget
+from shiboken6 import isValid
+
+from tray.control.calls import Request
+from tray.system.errors import Refusal
+from tray.ui.engine import EngineLink
+from tray.ui.widgets import Dialog, Part
+
+
+def pick_path(
+    parent: QWidget, title: str, picked: Callable[[str], object], *, folder: bool
+) -> None:
+    dialog = QFileDialog(parent.window(), title, os.path.expanduser("~"))
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setFileMode(dialog.FileMode.Directory if folder else dialog.FileMode.ExistingFile)
+    dialog.setOption(dialog.Option.ShowDirsOnly, folder)
+    # A virtual environment's python is a link, and works only under its own name.
+    dialog.setOption(dialog.Option.DontResolveSymlinks)
+    dialog.fileSelected.connect(lambda path: picked(os.path.normpath(path)))
+    dialog.open()
+
+
+class RequestDialog(Dialog):
+    """Stays open, with all that was typed, until the engine has accepted its request."""
+
+    def __init__(self, parent: QWidget, link: EngineLink, title: str, *parts: Part) -> None:
+        super().__init__(parent.window(), title, "Save", *parts)
+        self._link = link
+
+    def request(self) -> Request[Any]:
+        """What the fields add up to. Raises `Refusal` if they make no sense."""
+        raise NotImplementedError
+
+    def submit(self) -> None:
+        try:
+            request = self.request()
+        except Refusal as refusal:
+            self._refused(str(refusal))
+            return
+        self.action.setEnabled(False)
+        self._link.ask(request, self._done, self._refused)
+
+    def _done(self, _: object) -> None:
+        if isValid(self):  # The user may have closed it meanwhile.
+            self.accept()
+
+    def _refused(self, why: str) -> None:
+        if isValid(self):
+            self.action.setEnabled(True)
+            self.problem.say(why, "danger")
+        else:
+            self._link.refused.emit(why)

@@ -1,0 +1,135 @@
+"""Editors for the parts of a definition. Each gives back exactly what the user left alone."""
+
+from collections.abc import Callable, Iterable
+from typing import Generic, TypeVar
+
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+
+from tray.system.errors import Refusal
+from tray.ui.dialogs import pick_path
+from tray.ui.widgets import Button, column, row
+
+W = TypeVar("W", bound=QWidget)
+
+#: Qt's own limit, 32,767, would silently cut a long argument.
+FIELD_CHARACTERS = 1 << 24
+
+
+def line_edit(name: str, text: str = "", hint: str = "") -> QLineEdit:
+    edit = QLineEdit(maxLength=FIELD_CHARACTERS, placeholderText=hint)
+    edit.setAccessibleName(name)
+    edit.setText(text)
+    edit.setCursorPosition(0)
+    return edit
+
+
+class TextField(QWidget):
+    """One line. For a "file" or a "directory" there is a button to choose it."""
+
+    def __init__(self, name: str, text: str | None, kind: str = "", hint: str = "") -> None:
+        super().__init__()
+        self._original = text
+        self._is_path = kind in ("file", "directory")
+        self.edit = line_edit(name, text or "", hint)
+        layout = row(self.edit)
+        if self._is_path:
+            choose = Button(
+                "Choose…",
+                lambda: pick_path(self, name, self.edit.setText, folder=kind == "directory"),
+            )
+            choose.setAccessibleName(f"Choose {name}")
+            layout.addWidget(choose)
+        self.setLayout(layout)
+        self.setFocusProxy(self.edit)
+
+    def value(self) -> str | None:
+        """None for a new field that was left empty."""
+        text = self.edit.text()
+        if text == self._original:
+            return text
+        if self._is_path:  # Pasted paths come with stray spaces, and on Windows in quotes.
+            text = text.strip()
+            if text.count('"') == 2 and text[0] == text[-1] == '"':
+                text = text[1:-1]
+        return text or None
+
+
+class VariableField(QWidget):
+    def __init__(self, name: str = "", value: str = "", *, stored: bool = False) -> None:
+        """`stored`: a secret whose value is in the keychain, and is never brought here."""
+        super().__init__()
+        self.stored = stored
+        self.name = line_edit("Variable's name", name, "NAME")
+        self.value = line_edit("Variable's value", value, "Unchanged" if stored else "Value")
+        self.secret = QCheckBox("Secret")
+        self.secret.toggled.connect(self._mask)
+        self.secret.setChecked(stored)
+        self.secret.setDisabled(stored)
+        self.name.setReadOnly(stored)
+        layout = row(self.name, self.value, self.secret)
+        layout.setStretch(0, 2)
+        layout.setStretch(1, 3)
+        self.setLayout(layout)
+        self.setFocusProxy(self.name)
+
+    def _mask(self, secret: bool) -> None:
+        self.value.setEchoMode(QLineEdit.EchoMode.Password if secret else QLineEdit.EchoMode.Normal)
+
+
+def read_variables(fields: Iterable[VariableField]) -> tuple[dict[str, str], dict[str, str]]:
+    """The plain ones, and the secrets. A secret that keeps its value has an empty one here."""
+    plain: dict[str, str] = {}
+    secrets: dict[str, str] = {}
+    for field in fields:
+        name, value = field.name.text().strip(), field.value.text()
+        if not name and not value:
+            continue
+        if not name:
+            raise Refusal("A variable has a value but no name.")
+        if "=" in name:
+            raise Refusal("A variable's name cannot hold “=”. Put the value in the second box.")
+        if name in plain or name in secrets:
+            raise Refusal(f"The variable {name} is there twice.")
+        if not field.secret.isChecked():
+            plain[name] = value
+        elif value.strip() or field.stored:
+            secrets[name] = value.strip()
+        else:
+            raise Refusal(f"The secret {name} needs a value.")
+    return plain, secrets
+
+
+class FieldList(QWidget, Generic[W]):
+    """Fields of one kind, which the user adds to and takes from."""
+
+    def __init__(self, noun: str, fields: Iterable[W], blank: Callable[[], W]) -> None:
+        super().__init__()
+        self.fields: list[W] = []
+        self._noun = noun
+        self._rows = column()
+        self.add = Button(
+            f"Add {noun}", lambda: self._append(blank()).setFocus(), "quiet", icon="plus"
+        )
+        self.setLayout(column(self._rows, row(self.add, None), gap=4))
+        for field in fields:
+            self._append(field)
+
+    def _append(self, field: W) -> W:
+        line = QWidget()
+
+        def remove() -> None:
+            self.fields.remove(field)
+            line.hide()
+            line.deleteLater()
+
+        line.setLayout(
+            row(field, Button("", remove, "quiet", icon="close", tip=f"Remove {self._noun}"))
+        )
+        self.fields.append(field)
+        self._rows.addWidget(line)
+        line.show()
+        return field
+
+
+def texts(fields: FieldList[TextField]) -> tuple[str, ...]:
+    return tuple(text for field in fields.fields if (text := field.value()) is not None)

@@ -1,0 +1,44 @@
+"""The Overview tab's sections, in order of urgency."""
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QWidget
+
+from tray.control.status import ServerStatus
+from tray.ui.engine import EngineLink
+from tray.ui.overview.activity import Activity
+from tray.ui.overview.diagnosis import DiagnosisBanner
+from tray.ui.overview.places import Places
+from tray.ui.overview.setup import Setup
+from tray.ui.theme import MARGIN, SECTION_GAP
+from tray.ui.widgets import column, scrolling
+
+
+class OverviewPane(QWidget):
+    def __init__(self, link: EngineLink) -> None:
+        super().__init__()
+        self.diagnosis = DiagnosisBanner(link)
+        self.activity = Activity(link)
+        self.places = Places(link)
+        self.setup = Setup(link)
+        self._sections = (self.diagnosis, self.activity, self.places, self.setup)
+        content = column(*self._sections, None, gap=SECTION_GAP)
+        content.setContentsMargins(MARGIN, SECTION_GAP, MARGIN, MARGIN)
+        self.area = scrolling(content)
+        self._name = ""
+        self.places.answered.connect(lambda: QTimer.singleShot(0, self, self._reveal_outcome))
+        self.setLayout(column(self.area))
+
+    def show_server(self, status: ServerStatus | None) -> None:
+        if status is None:
+            return
+        if status.name != self._name:
+            self._name = status.name
+            self.area.verticalScrollBar().setValue(0)
+        for section in self._sections:
+            section.show_server(status)
+
+    def shut_down(self) -> None:
+        self.hide()  # Hidden sections ask the engine nothing.
+
+    def _reveal_outcome(self) -> None:
+        self.area.ensureWidgetVisible(self.places.outcome, 0, SECTION_GAP)

@@ -1,0 +1,80 @@
+"""How a server is set up: its own settings and what it runs, with the ways to change or remove it."""
+
+import shlex
+import subprocess
+import sys
+
+from PySide6.QtWidgets import QLayout, QWidget
+
+from tray.catalog.definition import Definition
+from tray.control.servers import RemoveServer
+from tray.control.status import ServerStatus
+from tray.ui.edit_dialogs import EditDialog, SettingsDialog, setting_values
+from tray.ui.engine import EngineLink
+from tray.ui.theme import SECTION_GAP
+from tray.ui.widgets import Button, Card, CodeBlock, Label, clear, column, confirm, row
+
+
+def command_line(definition: Definition) -> str:
+    words = [definition.command, *definition.args]
+    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+
+
+def _fact(name: str, value: str) -> QLayout:
+    return column(
+        Label(name, "caption", wrap=True), Label(value, wrap=True, selectable=True), gap=2
+    )
+
+
+class Setup(QWidget):
+    def __init__(self, link: EngineLink) -> None:
+        super().__init__()
+        self._link = link
+        self._definition: Definition | None = None
+        self._body = column(gap=SECTION_GAP)
+        self.setLayout(self._body)
+
+    def show_server(self, status: ServerStatus) -> None:
+        if status.definition == self._definition:
+            return
+        self._definition = definition = status.definition
+        clear(self._body)
+        if definition.settings:
+            self._body.addLayout(column(Label("Settings", "section"), self._settings(definition)))
+        self._body.addLayout(column(Label("What it runs", "section"), self._program(definition)))
+
+    def _settings(self, definition: Definition) -> Card:
+        facts = [
+            _fact(
+                each.title,
+                "\n".join(setting_values(definition.values.get(each.key, ""))) or "Not set",
+            )
+            for each in definition.settings
+        ]
+        change = Button(
+            "Change…", lambda: SettingsDialog(self, self._link, definition).open(), icon="edit"
+        )
+        return Card(*facts, row(change, None), gap=12)
+
+    def _program(self, definition: Definition) -> Card:
+        if definition.source == "bundled":
+            return Card(Label("A program that comes with MCP Tray.", "muted", wrap=True))
+        command = CodeBlock("Command")
+        command.show_text(command_line(definition))
+        facts = [_fact("Working folder", definition.cwd or "Each client's own")]
+        # Names only: a value that nobody marked as secret may well be one.
+        if variables := [*definition.env, *(f"{name} (secret)" for name in definition.secrets)]:
+            facts.append(_fact("Variables", ", ".join(variables)))
+        edit = Button("Edit…", lambda: EditDialog(self, self._link, definition).open(), icon="edit")
+        remove = Button("Remove server…", lambda: self._remove(definition), "danger", icon="trash")
+        return Card(command, *facts, row(edit, None, remove), gap=12)
+
+    def _remove(self, definition: Definition) -> None:
+        confirm(
+            self.window(),
+            f"Remove {definition.label}?",
+            "It stops, and MCP Tray forgets how to run it. Its program stays on this computer.",
+            "Remove",
+            lambda: self._link.ask(RemoveServer(definition.name)),
+            danger=True,
+        )

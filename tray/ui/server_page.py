@@ -1,0 +1,110 @@
+"""The chosen server: its name, state and switch, above tabs that are built when first shown."""
+
+from collections.abc import Callable
+from typing import Protocol, cast
+
+from PySide6.QtWidgets import QTabWidget, QWidget
+
+from tray.control.servers import RestartServer, SwitchServer
+from tray.control.status import ServerStatus
+from tray.ui.engine import EngineLink
+from tray.ui.marks import MARKS
+from tray.ui.theme import GAP, MARGIN, SECTION_GAP
+from tray.ui.widgets import Button, Glyph, Label, Switch, column, row
+
+
+class Pane(Protocol):
+    """The widget on a tab."""
+
+    def show_server(self, status: ServerStatus | None) -> None: ...
+
+    def shut_down(self) -> None: ...
+
+
+def _overview(link: EngineLink) -> Pane:
+    from tray.ui.overview.pane import OverviewPane
+
+    return OverviewPane(link)
+
+
+def _logs(link: EngineLink) -> Pane:
+    from tray.ui.logs import LogPane
+
+    return LogPane(link)
+
+
+def _inspector(link: EngineLink) -> Pane:
+    from tray.ui.inspector.pane import InspectorPane
+
+    return InspectorPane(link)
+
+
+TABS: dict[str, Callable[[EngineLink], Pane]] = {
+    "Overview": _overview,
+    "Logs": _logs,
+    "Inspector": _inspector,
+}
+
+
+class ServerPage(QWidget):
+    def __init__(self, link: EngineLink, status: ServerStatus) -> None:
+        super().__init__()
+        self._link = link
+        self._status = status
+        self.panes: dict[str, Pane] = {}
+        self.title = Label(role="title", wrap=True)
+        self.state = Label(role="muted", wrap=True)
+        self._mark = Glyph("state-off")
+        self.restart = Button("Restart", self._restart, icon="restart")
+        self.switch = Switch("Switched on")
+        self.switch.clicked.connect(self._flip)
+        self.tabs = QTabWidget()
+        self.tabs.tabBar().setAccessibleName("Views of this server")
+        for name in TABS:
+            holder = QWidget()
+            holder.setLayout(column())
+            self.tabs.addTab(holder, name)
+        self.tabs.currentChanged.connect(self._build_tab)
+
+        state = row(self._mark, gap=6)
+        state.addWidget(self.state, 1)
+        header = row(self.restart, self.switch, gap=SECTION_GAP)
+        header.insertLayout(0, column(self.title, state, gap=4), 1)
+        header.setContentsMargins(MARGIN, SECTION_GAP + 4, MARGIN, 0)
+        self.setLayout(column(header, self.tabs, gap=GAP))
+        self.show_server(status)
+        self._build_tab()
+
+    def show_server(self, status: ServerStatus) -> None:
+        self._status = status
+        mark = MARKS[status.state]
+        self.title.setText(status.definition.label)
+        self.state.setText(status.summary)
+        self._mark.set_icon(mark.icon, mark.tint)
+        self.switch.setChecked(status.definition.enabled)
+        self.restart.setVisible(status.definition.enabled)
+        for pane in self.panes.values():
+            pane.show_server(status)
+
+    def show_tab(self, name: str) -> None:
+        self.tabs.setCurrentIndex(list(TABS).index(name))
+
+    def shut_down(self) -> None:
+        for pane in self.panes.values():
+            pane.shut_down()
+
+    def _build_tab(self) -> None:
+        name = list(TABS)[self.tabs.currentIndex()]
+        if name not in self.panes:
+            self.panes[name] = pane = TABS[name](self._link)
+            if layout := self.tabs.currentWidget().layout():
+                layout.addWidget(cast(QWidget, pane))
+            pane.show_server(self._status)
+
+    def _flip(self, on: bool) -> None:
+        # The switch moves when the engine says that it has, so a refusal leaves it truthful.
+        self.switch.setChecked(not on)
+        self._link.ask(SwitchServer(self._status.name, on))
+
+    def _restart(self) -> None:
+        self._link.ask(RestartServer(self._status.name))

@@ -1,0 +1,202 @@
+"""The list of servers. Rows are painted, not made of widgets, so hundreds cost nothing."""
+
+from typing import Any
+
+from PySide6.QtCore import (
+    QAbstractItemModel,
+    QAbstractListModel,
+    QEvent,
+    QModelIndex,
+    QPersistentModelIndex,
+    QRect,
+    QSize,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QFont, QFontMetrics, QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtWidgets import QFrame, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from tray.control.servers import SwitchServer
+from tray.control.status import ServerStatus, State
+from tray.ui import theme
+from tray.ui.engine import EngineLink
+from tray.ui.marks import MARKS, tally
+from tray.ui.widgets import (
+    SWITCH_SIZE,
+    Button,
+    Glyph,
+    Label,
+    column,
+    paint_switch,
+    plain_tooltip,
+    row,
+)
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+
+WIDTH_IN_CHARACTERS = 38
+PADDING = 10
+
+
+class ServerModel(QAbstractListModel):
+    def __init__(self) -> None:
+        super().__init__()
+        self.servers: tuple[ServerStatus, ...] = ()
+
+    def show(self, servers: tuple[ServerStatus, ...]) -> None:
+        before = self.servers
+        if [each.name for each in before] != [each.name for each in servers]:
+            self.beginResetModel()
+            self.servers = servers
+            self.endResetModel()
+            return
+        self.servers = servers
+        for number, (old, new) in enumerate(zip(before, servers, strict=True)):
+            if old != new:
+                self.dataChanged.emit(self.index(number), self.index(number))
+
+    def find(self, name: str) -> QModelIndex:
+        return self.index(next((n for n, each in enumerate(self.servers) if each.name == name), -1))
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return len(self.servers)
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        server = self.servers[index.row()]
+        match role:
+            case Role.DisplayRole:
+                return server.definition.label
+            case Role.AccessibleTextRole:
+                return f"{server.definition.label}, {server.summary}"
+            case Role.AccessibleDescriptionRole:
+                return "Press Space to switch it on or off."
+            case Role.ToolTipRole:
+                return plain_tooltip(f"{server.definition.label}\n{server.summary}")
+            case Role.CheckStateRole:
+                on = server.definition.enabled
+                return Qt.CheckState.Checked if on else Qt.CheckState.Unchecked
+        return None
+
+
+def switch_area(item: QRect) -> QRect:
+    area = QRect(item.topLeft(), SWITCH_SIZE)
+    area.moveCenter(item.center())
+    area.moveRight(item.right() - PADDING + 3)
+    return area
+
+
+class ServerDelegate(QStyledItemDelegate):
+    flipped = Signal(object)
+
+    def __init__(self, model: ServerModel) -> None:
+        super().__init__()
+        self._model = model
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return QSize(0, 2 * option.fontMetrics.height() + 2 * PADDING + 2)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        server = self._model.servers[index.row()]
+        area, state = option.rect, option.state
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        selected = state & QStyle.StateFlag.State_Selected
+        if selected or state & QStyle.StateFlag.State_MouseOver:
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(theme.colour("accent_soft" if selected else "hover"))
+            painter.drawRoundedRect(area.adjusted(0, 1, 0, -1), 8, 8)
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+
+        mark, side = MARKS[server.state], theme.ICON_SIZE + 2
+        picture = theme.pixmap(mark.icon, mark.tint, side, painter.device().devicePixelRatio())
+        painter.drawPixmap(area.left() + PADDING, area.center().y() - side // 2 + 1, picture)
+
+        switch = switch_area(area)
+        keyboard = QStyle.StateFlag.State_HasFocus | QStyle.StateFlag.State_KeyboardFocusChange
+        paint_switch(painter, switch, server.definition.enabled, state & keyboard == keyboard)
+
+        left, height = area.left() + 2 * PADDING + side, option.fontMetrics.height()
+        line = QRect(left, area.top() + PADDING, switch.left() - left - 4, height)
+        strong, small = QFont(option.font), QFont(option.font)
+        strong.setWeight(QFont.Weight.DemiBold)
+        small.setPointSizeF(small.pointSizeF() * theme.SMALL)
+        _write(painter, line, server.definition.label, strong, "text")
+        tint = "danger" if server.state is State.FAILED else "muted"
+        _write(painter, line.translated(0, height + 2), server.summary, small, tint)
+        painter.restore()
+
+    def editorEvent(
+        self, event: QEvent, model: QAbstractItemModel, option: QStyleOptionViewItem, index: Index
+    ) -> bool:
+        clicked = (
+            isinstance(event, QMouseEvent)
+            and event.type() == QEvent.Type.MouseButtonRelease
+            and event.button() == Qt.MouseButton.LeftButton
+            and switch_area(option.rect).contains(event.position().toPoint())
+        )
+        pressed = isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Space
+        if clicked or pressed:
+            self.flipped.emit(self._model.servers[index.row()])
+        return clicked or pressed
+
+
+def _write(painter: QPainter, line: QRect, text: str, font: QFont, tint: str) -> None:
+    painter.setFont(font)
+    painter.setPen(theme.colour(tint))
+    fitted = QFontMetrics(font).elidedText(text, Qt.TextElideMode.ElideRight, line.width())
+    painter.drawText(line, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, fitted)
+
+
+class Sidebar(QFrame):
+    #: `chosen` is another server, or its status has changed.
+    changed = Signal()
+
+    def __init__(self, link: EngineLink) -> None:
+        super().__init__()
+        self._link = link
+        self.model = ServerModel()
+        self._delegate = ServerDelegate(self.model)
+        self._delegate.flipped.connect(self._flip)
+        self.list = QListView()
+        self.list.setAccessibleName("Servers")
+        self.list.setUniformItemSizes(True)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        self.list.setModel(self.model)
+        self.list.setItemDelegate(self._delegate)
+        self.list.selectionModel().currentChanged.connect(self.changed)
+        self._tally = Label(role="caption")
+        self.stop = Button("Stop everything", role="quiet", icon="power")
+        self.quit = Button("Quit", role="quiet")
+
+        brand = row(Glyph("app", size=26), Label("MCP Tray", "heading"), None, margin=theme.GAP)
+        heading = row(Label("Servers", "section"), None, self._tally)
+        heading.setContentsMargins(PADDING, theme.GAP, PADDING, 0)
+        footer = row(self.stop, None, self.quit)
+        self.setLayout(column(brand, heading, self.list, footer, margin=PADDING))
+        self.setFixedWidth(WIDTH_IN_CHARACTERS * self.fontMetrics().horizontalAdvance("x"))
+        link.changed.connect(self._refresh)
+
+    @property
+    def chosen(self) -> ServerStatus | None:
+        index = self.list.currentIndex()
+        return self.model.servers[index.row()] if index.isValid() else None
+
+    def choose(self, name: str) -> None:
+        if (index := self.model.find(name)).isValid():
+            self.list.setCurrentIndex(index)
+
+    def _refresh(self) -> None:
+        before, place = self.chosen, self.list.currentIndex().row()
+        servers = self._link.snapshot.servers
+        self.model.show(servers)
+        self._tally.setText(tally(servers))
+        if before and not self.chosen:
+            self.choose(before.name)
+        if not self.chosen:  # Where the chosen server has gone, its neighbour takes its place.
+            self.list.setCurrentIndex(self.model.index(min(max(place, 0), len(servers) - 1)))
+        self.changed.emit()
+
+    def _flip(self, server: ServerStatus) -> None:
+        self._link.ask(SwitchServer(server.name, not server.definition.enabled))
