@@ -84,8 +84,12 @@ def test_crlf_bad_bytes_and_a_second_answer_are_tidied(client):
 
 def test_stderr_that_is_not_utf8_or_has_no_end_is_shown(app, client):
     client.call("log", text="caf\xe9\r\n" + "y" * 300_000 + "\nworking...")
-    eventually(lambda: app.timeline("puppet")[-1].text == "working...")
-    assert [it.text for it in app.timeline("puppet")[-3:-1]] == [
+
+    def stderr():
+        return [it.text for it in app.timeline("puppet") if it.kind == "stderr"]
+
+    eventually(lambda: "working..." in stderr())
+    assert stderr()[:-1] == [
         "caf�",
         "y" * 65536 + " … [cut at 64 KiB]",
     ]

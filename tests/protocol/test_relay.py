@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 from tray.protocol import eras, frames, messages
+from tray.protocol.ports import Ports
 from tray.protocol.relay import Phase, Relay
 from tray.protocol.standin import Known, Outage
 
@@ -33,7 +34,7 @@ class Process:
         self.questions = {}
 
 
-class Line:
+class Line(Ports):
     """One client, its connector, and its relay's ports."""
 
     def __init__(self, name, is_modern, known):
@@ -102,9 +103,6 @@ class Line:
 
     def opening_refused(self, reason):
         self.was_refused = True
-
-    def answered(self, request, answer, by_server):
-        pass
 
     def start(self):
         if self.wants_process:

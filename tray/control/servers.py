@@ -72,6 +72,20 @@ class CallTool(Request[msgspec.Raw], frozen=True):
     arguments: msgspec.Raw
 
 
+class Exchange(msgspec.Struct, frozen=True):
+    """A request and its answer as JSON-RPC, with secrets masked. A cancelled one has no answer."""
+
+    request: str
+    answer: str
+
+
+class ReadExchange(Request[Exchange | None], frozen=True):
+    """By the key in a call's timeline entry. None once it has left memory."""
+
+    name: str
+    key: str
+
+
 class ShowWindow(Request[None], frozen=True):
     pass
 

@@ -1,5 +1,7 @@
 """What we know of a client from the name that it gives in the protocol."""
 
+import functools
+
 import msgspec
 
 COMMAND_LINE = "mcp-tray-cli"
@@ -31,6 +33,7 @@ _KINDS = {
 }
 
 
+@functools.lru_cache(maxsize=256)
 def client_kind(name: str) -> ClientKind:
     known = (kind for start, kind in _KINDS.items() if name.lower().startswith(start))
     return next(known, None) or ClientKind(" ".join(name.split())[:_TITLE_LENGTH] or "a client")

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from tray.control.status import Diagnosis, State, Use
 from tray.engine.backoff import Backoff
-from tray.engine.client_kinds import ClientKind, client_kind
+from tray.engine.calls import CallLog
+from tray.engine.client_kinds import CHECK, ClientKind, client_kind
 from tray.engine.diagnosis.explain import explain
 from tray.engine.diagnosis.facts import Facts
 from tray.engine.journal import Output
@@ -20,9 +21,11 @@ from tray.engine.shown_tools import ShownTools
 from tray.protocol import eras, messages
 from tray.protocol.ledger import Deliver
 from tray.protocol.messages import Message
+from tray.protocol.ports import Ports
 from tray.protocol.relay import Phase, Relay
 from tray.protocol.standin import Outage
 from tray.system.errors import Refusal
+from tray.system.keychain import KeychainRefusal
 from tray.timeline.entries import Kind
 
 if TYPE_CHECKING:
@@ -34,13 +37,13 @@ PATIENCE_SECONDS = 20
 _PREFIX = f"mcp-tray-{os.urandom(3).hex()}"
 
 
-class Connection:
+class Connection(Ports):
     def __init__(
         self, server: "Server", origin: Origin, deliver: Deliver, hang_up: Callable[[], None]
     ) -> None:
+        super().__init__(deliver)
         self._server = server
         self._origin = origin
-        self.to_client = deliver
         self.hang_up = hang_up
         self.relay = Relay(self, server.name, server.known, _PREFIX)
         self.process: ServerProcess | None = None
@@ -53,6 +56,7 @@ class Connection:
         self._delay = 0.0
         self._is_held = False
         self._shown = ShownTools()
+        self._calls = CallLog(server.journal, server.bodies)
         #: Starting a process, or diagnosing the want of one.
         self._task: asyncio.Task[None] | None = None
         #: From when a process is asked for until one answers or fails.
@@ -132,16 +136,28 @@ class Connection:
     def opening_refused(self, reason: str) -> None:
         self._run(self._after_refusal(reason))
 
-    def answered(self, request: Message, answer: Message, by_server: bool) -> None:
+    def asked(self, request: Message) -> None:
+        if self.relay.ledger.opening.client != CHECK:
+            self._calls.asked(request)
+
+    def finished(self, request: Message, answer: Message | None) -> None:
+        self._calls.finished(self.kind.title, request, answer)
+        if answer and _is_first_page_of_tools(request):
+            self._shown.note_shown(answer)
+
+    def served(self, request: Message, answer: Message) -> None:
         if request.method not in eras.HOUSEKEEPING:
-            if by_server:
-                self._backoff.reset()
+            self._backoff.reset()
+            if self.process:
+                self.process.output.forget_tail()
             return
-        if by_server:
-            self._server.learn(request, answer)
-        if request.method == eras.LIST_TOOLS and eras.params_of(request).cursor is None:
-            self._shown.show(answer, is_current=by_server)
-            self._server.changed()
+        self._server.learn(request, answer)
+        if _is_first_page_of_tools(request):
+            self._compare_tools(answer)
+
+    def notified(self, notification: Message) -> None:
+        if notification.method == eras.LOG_MESSAGE:
+            self._calls.logged(self.kind.title, notification)
 
     # Inside.
 
@@ -180,9 +196,9 @@ class Connection:
         for seconds in itertools.count(PATIENCE_SECONDS, PATIENCE_SECONDS):
             await asyncio.sleep(PATIENCE_SECONDS)
             if self.process:
-                facts = self._facts(silent_seconds=seconds, lines=self.process.output.tail())
+                facts = self.facts(silent_seconds=seconds, lines=self.process.output.tail())
             else:  # All else that comes before a process has a shorter bound.
-                facts = self._facts(error=Refusal("The keychain is waiting to be unlocked."))
+                facts = self.facts(error=KeychainRefusal("The keychain is waiting to be unlocked."))
             self.diagnosis = await asyncio.to_thread(explain, facts)
             if not self.is_patient:
                 sentence = f"“{self._server.label}” is still starting. {self.diagnosis.sentence}"
@@ -229,7 +245,7 @@ class Connection:
 
     def _fail(self, **seen: Any) -> None:
         self.relay.phase = Phase.STARTING  # Requests wait for the diagnosis, and start nothing.
-        self._run(self._diagnose(self._facts(**seen)))
+        self._run(self._diagnose(self.facts(**seen)))
 
     async def _diagnose(self, facts: Facts) -> None:
         self.diagnosis = diagnosis = await asyncio.to_thread(explain, facts)
@@ -249,11 +265,15 @@ class Connection:
         self._server.changed()
 
     def _compare_tools(self, answer: Message) -> None:
-        self._shown.show(answer, is_current=True)
+        self._shown.compare(answer)
         self._server.changed()
 
-    def _facts(self, **seen: Any) -> Facts:
+    def facts(self, **seen: Any) -> Facts:
         return Facts(definition=self._server.definition, launch=self._launch, **seen)
 
     def _note(self, sentence: str, kind: Kind = Kind.EVENT) -> None:
         self._server.journal.note(sentence, self.kind.title, kind)
+
+
+def _is_first_page_of_tools(request: Message) -> bool:
+    return request.method == eras.LIST_TOOLS and eras.params_of(request).cursor is None

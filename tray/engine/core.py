@@ -10,6 +10,7 @@ from tray.catalog.store import Store
 from tray.control.calls import Event
 from tray.control.servers import Changed
 from tray.control.status import Snapshot
+from tray.engine.calls import Bodies
 from tray.engine.launcher import Launcher
 from tray.engine.server import Server
 from tray.system.errors import Refusal
@@ -35,6 +36,7 @@ class Engine:
         self.home = home
         self.store = Store(home)
         self.launcher = Launcher(home)
+        self.bodies = Bodies()
         self.watchers: set[Callable[[Event], None]] = set()
         #: One change to the definitions at a time.
         self.editing = asyncio.Lock()

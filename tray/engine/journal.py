@@ -51,6 +51,10 @@ class Output:
     def tail(self) -> tuple[str, ...]:
         return tuple(self._tail.decode(errors="replace").splitlines())
 
+    def forget_tail(self) -> None:
+        """The server has done useful work since, so those lines explain no later crash."""
+        self._tail = b""
+
     def stderr(self, data: bytes) -> None:
         if self._skipping:  # The rest of a line that has been cut.
             _, newline, data = data.partition(b"\n")

@@ -15,7 +15,6 @@ from tray.control.status import Diagnosis, ServerStatus, State
 from tray.engine.client_kinds import CHECK
 from tray.engine.connection import Connection
 from tray.engine.diagnosis.explain import explain
-from tray.engine.diagnosis.facts import Facts
 from tray.engine.journal import Journal
 from tray.engine.launch import Launch, Origin
 from tray.engine.own_client import OwnClient
@@ -51,6 +50,7 @@ class Server:
         self.definition = definition
         self.name = definition.name
         self.journal = Journal(engine.home.timeline(self.name), self._logged)
+        self.bodies = engine.bodies
         self.connections: list[Connection] = []
         self.restarts = 0
         self._processes: set[ServerProcess] = set()
@@ -234,8 +234,8 @@ class Server:
                 if opened.result:
                     await client.list_tools()
             if not opened.result and not connection.diagnosis:
-                refused = messages.failure_of(opened).message
-                self.failed(connection, explain(Facts(definition=self.definition, refused=refused)))
+                facts = connection.facts(refused=messages.failure_of(opened).message)
+                self.failed(connection, await asyncio.to_thread(explain, facts))
         except TimeoutError:
             self._remember_failure(connection.diagnosis)
         self._check = None

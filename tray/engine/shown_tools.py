@@ -21,11 +21,16 @@ class ShownTools:
     def exist(self) -> bool:
         return self._first is not None
 
-    def show(self, answer: Message, is_current: bool) -> None:
-        """`is_current`: the answer is the server's own, not ours in its place."""
-        if listed := messages.read(answer.result, _Listed):
-            digest = hash(msgspec.json.encode(listed.tools, order="sorted"))
-            if self._first is None:
-                self._first = digest
-            if is_current:
-                self.are_outdated = digest != self._first
+    def note_shown(self, answer: Message) -> None:
+        """It may be the server's list, or ours in its place."""
+        if self._first is None:
+            self._first = _digest(answer)
+
+    def compare(self, answer: Message) -> None:
+        """With the server's own list."""
+        self.are_outdated = self.exist and _digest(answer) not in (None, self._first)
+
+
+def _digest(answer: Message) -> int | None:
+    listed = messages.read(answer.result, _Listed)
+    return hash(msgspec.json.encode(listed.tools, order="sorted")) if listed else None

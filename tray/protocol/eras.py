@@ -24,6 +24,7 @@ UNSUBSCRIBE = "resources/unsubscribe"
 LISTEN = "subscriptions/listen"
 ACKNOWLEDGED = "notifications/subscriptions/acknowledged"
 CANCELLED = "notifications/cancelled"
+LOG_MESSAGE = "notifications/message"
 LIST_TOOLS = "tools/list"
 CALL_TOOL = "tools/call"
 
@@ -46,7 +47,7 @@ FROM_SERVERS = (
     "elicitation/",
     "roots/",
     "notifications/progress",
-    "notifications/message",
+    LOG_MESSAGE,
     "notifications/subscriptions/",
     *(f"notifications/{name}/" for name in CHANGING),
 )

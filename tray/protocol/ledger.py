@@ -39,8 +39,12 @@ class Entry(msgspec.Struct, eq=False, gc=False):
 
 
 class Ledger:
-    def __init__(self, deliver: Deliver) -> None:
+    def __init__(
+        self, deliver: Deliver, finished: Callable[[Message, Message | None], None]
+    ) -> None:
+        """`finished` hears of each request's end: its answer, or None if it was cancelled."""
         self._deliver = deliver
+        self._finished = finished
         self.opening = Opening()
         self.requests: dict[Id, Entry] = {}
         #: The lists that the client was told the server has.
@@ -68,7 +72,9 @@ class Ledger:
         """
         message = entry.message
         self._load -= len(message.line) + _ENTRY_BYTES
-        if (key := message.key) is not None and self.requests.get(key) is entry:
+        key = message.key
+        is_request = key is not None and self.requests.get(key) is entry
+        if key is not None and is_request:
             del self.requests[key]
         line = answer.line if answer else b""
         succeeded |= bool(answer.result) if answer else key is None
@@ -82,6 +88,8 @@ class Ledger:
             self._deliver(frames.KEEP if keep else frames.FORGET, entry.ticket, line)
         if outdated:
             self._deliver(frames.FORGET, outdated, b"")
+        if is_request:  # Last, so that the client does not wait for our bookkeeping.
+            self._finished(message, answer)
 
     def fail(self, entry: Entry, sentence: str, code: int = messages.UNAVAILABLE) -> Message | None:
         """Close with an error. A notification, which can have none, is dropped."""

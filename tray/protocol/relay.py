@@ -14,11 +14,11 @@ back into the relay before they return.
 import enum
 import itertools
 from collections.abc import Callable
-from typing import Protocol
 
 from tray.protocol import changes, eras, frames, messages, standin
-from tray.protocol.ledger import Batch, Deliver, Entry, Ledger
+from tray.protocol.ledger import Batch, Entry, Ledger
 from tray.protocol.messages import Id, Message
+from tray.protocol.ports import Ports
 from tray.protocol.questions import Questions
 from tray.protocol.standin import Known, Outage
 
@@ -28,23 +28,6 @@ ENGINE_LOST = (
     "MCP Tray was interrupted during this call. The call was not repeated, and may or may not "
     "have taken effect."
 )
-
-
-class Ports(Protocol):
-    to_client: Deliver
-
-    def to_server(self, line: bytes) -> None: ...
-
-    def start_process(self) -> None:
-        """Answer later with `process_started`, or with `process_lost` and a decision."""
-
-    def came_up(self) -> None:
-        """The process has answered for the first time."""
-
-    def opening_refused(self, reason: str) -> None:
-        """The process will not take the client's `initialize`, and is of no use."""
-
-    def answered(self, request: Message, answer: Message, by_server: bool) -> None: ...
 
 
 class Phase(enum.Enum):
@@ -63,7 +46,7 @@ class Relay:
         self._ports = ports
         self._server = server
         self.known = known
-        self.ledger = Ledger(ports.to_client)
+        self.ledger = Ledger(ports.to_client, ports.finished)
         self.phase = Phase.IDLE
         self.outage: Outage | None = None
         self._questions = Questions(prefix)
@@ -148,10 +131,12 @@ class Relay:
             entry.acknowledged = kind == frames.KEPT and method == eras.LISTEN
             self._route(entry)
         else:
-            self._fail(entry, ENGINE_LOST)
+            self.ledger.fail(entry, ENGINE_LOST)
 
     def _route(self, entry: Entry) -> None:
         message = entry.message
+        if message.key is not None:
+            self._ports.asked(message)
         if self.phase is Phase.OPEN:
             self._send(entry)
             return
@@ -205,6 +190,7 @@ class Relay:
             self._server_cancelled(message)
         else:
             self.ledger.tell(message.line)
+            self._ports.notified(message)
 
     def overlong_from_server(self, ends: bytes) -> None:
         key, is_answer = messages.overlong_envelope(ends)
@@ -212,7 +198,7 @@ class Relay:
             # If its id is out of sight, any call may be the one that would otherwise hang.
             for each in list(self.ledger.requests) if key is None else [key]:
                 if (entry := self._sent(each)) and entry.message.method != eras.LISTEN:
-                    self._fail(entry, TOO_LARGE)
+                    self.ledger.fail(entry, TOO_LARGE)
         elif key is not None:
             self._write(messages.error(key, messages.INVALID_REQUEST, TOO_LARGE).line)
 
@@ -241,7 +227,7 @@ class Relay:
             ):
                 answer = standin.listing(request, [])  # We promised a list that it does not have.
         self.ledger.close(entry, answer)
-        self._ports.answered(request, answer, True)
+        self._ports.served(request, answer)
         if self.was_probed and request.method == eras.INITIALIZE and answer.result:
             self.refuse_probes("The server did not answer the probe.")
         if not self.is_up:
@@ -301,7 +287,7 @@ class Relay:
                 entry.offset = None
                 again[entry] = None
             else:
-                self._fail(entry, sentence)
+                self.ledger.fail(entry, sentence)
         self._queue = again | self._queue
         for line in self._questions.abandon_all(sentence):
             self.ledger.tell(line)
@@ -349,7 +335,7 @@ class Relay:
         if not self._stood_in:
             self.ledger.lists = list(changes.changing_lists(answer))
         if initialize := self.ledger.opening.initialize:
-            self._ports.answered(initialize, answer, True)
+            self._ports.served(initialize, answer)
         for entry in list(self._queue):
             if entry.message.method == eras.INITIALIZED:
                 del self._queue[entry]
@@ -400,13 +386,7 @@ class Relay:
             self.ledger.close(entry)
             return
         self._stood_in |= request.method in (eras.INITIALIZE, eras.DISCOVER)
-        answer = standin.answer(request, self._server, outage, self.known)
-        self.ledger.close(entry, answer)
-        self._ports.answered(request, answer, False)
-
-    def _fail(self, entry: Entry, sentence: str) -> None:
-        if answer := self.ledger.fail(entry, sentence):
-            self._ports.answered(entry.message, answer, False)
+        self.ledger.close(entry, standin.answer(request, self._server, outage, self.known))
 
 
 #: A dying process ends its listens with the first; a server that has none answers the second.

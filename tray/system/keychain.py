@@ -19,7 +19,11 @@ _BUS = "DBUS_SESSION_BUS_ADDRESS"
 _one_at_a_time = threading.Lock()
 
 
-class NoKeychain(Refusal):
+class KeychainRefusal(Refusal):
+    """It is locked, or out of reach."""
+
+
+class NoKeychain(KeychainRefusal):
     def __init__(self) -> None:
         super().__init__("The keychain cannot be reached. Open MCP Tray, and try again.")
 
@@ -69,6 +73,6 @@ def _keychain(bus: str) -> Iterator[Any]:
         except keyring.errors.NoKeyringError as error:
             raise NoKeychain from error
         except Exception as error:  # Each system's back end raises its own kinds.
-            raise Refusal(
+            raise KeychainRefusal(
                 "The keychain is locked, or refused MCP Tray. Unlock it, and try again."
             ) from error

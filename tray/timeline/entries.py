@@ -22,6 +22,10 @@ class Kind(enum.StrEnum):
     STDERR = "stderr"
     #: Text on stdout that is not protocol. The client never saw it.
     STDOUT = "stdout"
+    #: A log message in the protocol: `[level] logger: text`.
+    LOG = "log"
+    #: A client's request, at its end. See `calls`.
+    CALL = "call"
     #: Our own words: a start, an exit, a hint.
     EVENT = "event"
     #: Our own words about a failure.

@@ -32,6 +32,8 @@ REST_MILLISECONDS = 50
 _INKS = {
     Kind.STDERR: "text",
     Kind.STDOUT: "warning",
+    Kind.LOG: "text",
+    Kind.CALL: "accent_text",
     Kind.EVENT: "accent_text",
     Kind.FAULT: "danger",
 }

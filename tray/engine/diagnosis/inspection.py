@@ -11,6 +11,7 @@ from tray.engine.launch import Launch
 from tray.engine.launcher import MissingSecret
 from tray.system import commands
 from tray.system.errors import Refusal
+from tray.system.keychain import KeychainRefusal
 
 _RUNNERS = {".py": "python3", ".js": "node", ".mjs": "node", ".cjs": "node", ".sh": "sh"}
 
@@ -20,7 +21,7 @@ def why_not_started(facts: Facts) -> Finding:
     if isinstance(error, MissingSecret):
         return finding("secret-missing", variable=error.name)
     if isinstance(error, Refusal):
-        is_keychain = "keychain" in str(error) and error.__cause__
+        is_keychain = isinstance(error, KeychainRefusal)
         return finding("keychain" if is_keychain else "cannot-prepare", reason=str(error))
     if launch and isinstance(error, OSError) and (found := _inspect(facts, launch, error)):
         return found

@@ -179,6 +179,13 @@ async def call_tool(caller: Caller, request: requests.CallTool) -> msgspec.Raw:
 
 
 @operation
+async def read_exchange(caller: Caller, request: requests.ReadExchange) -> requests.Exchange | None:
+    masked = caller.engine.server(request.name).journal.writer.masked
+    lines = caller.engine.bodies.get(request.key)
+    return lines and requests.Exchange(*(masked(it).decode(errors="replace") for it in lines))
+
+
+@operation
 async def show_window(caller: Caller, request: requests.ShowWindow) -> None:
     caller.engine.broadcast(requests.WindowWanted())
 

@@ -1,0 +1,34 @@
+"""What a relay needs from its owner, and tells it."""
+
+from tray.protocol.ledger import Deliver
+from tray.protocol.messages import Message
+
+
+class Ports:
+    """As it stands, the owner of a relay that never has a process. No method may call the relay."""
+
+    def __init__(self, to_client: Deliver) -> None:
+        self.to_client = to_client
+
+    def to_server(self, line: bytes) -> None: ...
+
+    def start_process(self) -> None:
+        """Answer later with `process_started`, or with `process_lost` and a decision."""
+
+    def came_up(self) -> None:
+        """The process has answered for the first time."""
+
+    def opening_refused(self, reason: str) -> None:
+        """The process cannot serve the era in which the client has opened."""
+
+    def asked(self, request: Message) -> None:
+        """The client has made a request."""
+
+    def finished(self, request: Message, answer: Message | None) -> None:
+        """It has had its answer, from the server or from us. None: it was cancelled."""
+
+    def served(self, request: Message, answer: Message) -> None:
+        """The server itself has answered."""
+
+    def notified(self, notification: Message) -> None:
+        """The server has sent this to the client."""
