@@ -30,7 +30,7 @@ def run(home: Home) -> int:
         with Control(home) as control:
             control.ask(ShowWindow())
         return 0
-    # Python's own handler would wait for Qt's loop to call into Python, and there is nothing to save.
+    # Python's handler would wait for Qt's loop to call into Python, and nothing needs saving.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     app = QApplication(["mcp-tray"])
     app.setApplicationDisplayName("MCP Tray")

@@ -1,4 +1,4 @@
-"""Why a server does not work: one sentence, the lines that it rests on, and buttons that mend it."""
+"""Why a server does not work: a sentence, the lines it rests on, and buttons that mend it."""
 
 from functools import partial
 from typing import assert_never

@@ -1,4 +1,4 @@
-"""How a server is set up: its own settings and what it runs, with the ways to change or remove it."""
+"""How a server is set up: its settings and what it runs, with ways to change or remove it."""
 
 import shlex
 import subprocess
