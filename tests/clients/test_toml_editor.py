@@ -59,6 +59,7 @@ def test_comments_above_a_removed_table_stay():
         ('\na = "C:\\Users"\n', 2, "backslash"),
         ("\na = “x”\n", 2, "curly"),
         ("\na = [1,\n", 2, "cut short"),
+        ("\na =\u00a01\n", 2, "invisible character"),
         ("\na = b\n", 2, "not valid TOML"),
         ("a = " + "[" * 5000, 0, "levels deep"),
     ],

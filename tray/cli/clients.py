@@ -2,7 +2,7 @@
 
 import argparse
 
-from tray.cli.commands import Commands, notice
+from tray.cli.commands import Commands, notice, show
 from tray.clients.table import CLIENTS, client_by_id
 from tray.control.client import Control
 from tray.control.clients import Outcome, Place, Register, Unregister
@@ -65,6 +65,6 @@ def _report(args: argparse.Namespace, outcome: Outcome, result: str) -> None:
         elif problem.repairable:
             advice += " To remove its comments, with a backup, add: --repair"
         raise Refusal(f"{problem.sentence} {advice}")
-    print(f"{result.format(args.name, client_by_id(args.client).title)} ({outcome.path}).")
+    show(f"{result.format(args.name, client_by_id(args.client).title)} ({outcome.path}).")
     for sentence in filter(None, [*outcome.mended, outcome.next_step]):
         notice(sentence)

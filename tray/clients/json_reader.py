@@ -17,6 +17,7 @@ from tray.clients.syntax import (
     check_depth,
     line_at,
     spliced,
+    stray_cause,
     too_deep,
 )
 
@@ -93,12 +94,12 @@ def _explain(error: json.JSONDecodeError) -> tuple[str, int]:
         return CUT_CAUSE if _CUT_STRING.match(text, at) else BACKSLASH_CAUSE, at
     if message.startswith("Invalid control"):
         return _explain_string(text, at), at
-    if found in CURLY_QUOTES:
-        return CURLY_CAUSE, at
+    if cause := stray_cause(found):
+        return cause, at
     if found == "'":
         return "it has a single quotation mark (') where a double one (\") belongs", at
-    if not found.isprintable():
-        return f"it has an invisible character (U+{ord(found):04X}) that must be deleted", at
+    if text.startswith(("NaN", "Infinity"), at):
+        return "it has NaN or Infinity, which JSON does not allow", at
     if text.startswith("/*", at):
         return "it has a comment that is never closed", at
     if message == "Extra data":

@@ -66,6 +66,17 @@ def spliced(text: str, splices: Iterable[Splice]) -> str:
     return "".join([*pieces, text[position:]])
 
 
+def stray_cause(character: str) -> str:
+    """For a character that comes along when text is pasted from a page or a chat, else empty."""
+    if character in CURLY_QUOTES:
+        return CURLY_CAUSE
+    if character == "`":
+        return "it has a Markdown code mark (`) that must be deleted"
+    if not character.isprintable() and character not in "\t\n":
+        return f"it has an invisible character (U+{ord(character):04X}) that must be deleted"
+    return ""
+
+
 def too_deep() -> Fault:
     return Fault(f"it is nested more than {MAX_DEPTH} levels deep")
 

@@ -11,13 +11,12 @@ from typing import Any
 
 from tray.clients.syntax import (
     BACKSLASH_CAUSE,
-    CURLY_CAUSE,
-    CURLY_QUOTES,
     CUT_CAUSE,
     Fault,
     Keys,
     check_depth,
     line_at,
+    stray_cause,
     too_deep,
 )
 
@@ -98,6 +97,7 @@ def _explain(text: str, message: str) -> Fault:
     for start, cause in _CAUSES.items():
         if message.startswith(start):
             return Fault(cause, line)
-    if line and any(quote in text.split("\n")[line - 1] for quote in CURLY_QUOTES):
-        return Fault(CURLY_CAUSE, line)
+    for character in text.split("\n")[line - 1].removesuffix("\r") if line else "":
+        if cause := stray_cause(character):
+            return Fault(cause, line)
     return Fault(f"it is not valid TOML ({_POSITION.sub('', message)})", line)
