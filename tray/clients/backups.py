@@ -6,12 +6,14 @@ import hashlib
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
 from tray.catalog.stored import StoredFile
+from tray.clients.config import Config
 from tray.clients.locations import Target
+from tray.clients.syntax import Fault
 from tray.system.errors import Refusal
 from tray.system.files import write_atomically
 from tray.system.home import Home
@@ -26,7 +28,7 @@ MAX_BYTES_PER_FILE = 128 * 2**20
 class Intent(msgspec.Struct, frozen=True):
     """What a change is for."""
 
-    action: Literal["register", "unregister"]
+    action: Literal["register", "unregister", "import", "restore", "undo", "recover", "mend"]
     server: str
     #: The names of the entries that it adds, replaces or removes.
     entries: tuple[str, ...]
@@ -45,6 +47,12 @@ class Change(msgspec.Struct, frozen=True):
     size: int
     #: The SHA-256 of what we wrote. While the file has it, the copy is an exact undo.
     digest: str
+    #: What we made of each of the intent's entries. None: it is not there.
+    written: dict[str, Any]
+
+
+def digest(content: bytes | None) -> str:
+    return "absent" if content is None else hashlib.sha256(content).hexdigest()
 
 
 class Backups:
@@ -56,8 +64,14 @@ class Backups:
         """The newest first."""
         return self._history.load() or []
 
+    def has_copy(self, change: Change) -> bool:
+        return not change.copy or (self._folder / change.copy).is_file()
+
     def before(self, change: Change) -> bytes | None:
         return (self._folder / change.copy).read_bytes() if change.copy else None
+
+    def entries_before(self, change: Change) -> dict[str, Any]:
+        return _entries(change.target, self.before(change), change.intent.entries)
 
     @contextlib.contextmanager
     def recording(
@@ -78,7 +92,8 @@ class Backups:
             time=time.time(),
             copy="" if before is None else name,
             size=len(before or b""),
-            digest="" if after is None else hashlib.sha256(after).hexdigest(),
+            digest=digest(after),
+            written=_entries(target, after, intent.entries),
         )
         try:
             self._keep(change, before)
@@ -109,6 +124,14 @@ class Backups:
             for change in dropped:
                 if change.copy:
                     (self._folder / change.copy).unlink(missing_ok=True)
+
+
+def _entries(target: Target, content: bytes | None, names: tuple[str, ...]) -> dict[str, Any]:
+    """None for each that is not there, or is in a file that cannot be read."""
+    entries = {}
+    with contextlib.suppress(Fault):
+        entries = Config(target, content, keep_comments=True).entries
+    return {name: entries.get(name) for name in names}
 
 
 def _within_bounds(changes: list[Change]) -> tuple[list[Change], list[Change]]:

@@ -67,6 +67,10 @@ class Config:
             value = inner
         return value
 
+    @property
+    def other_settings(self) -> dict[str, Any]:
+        return _changed(self._as_saved.data, self.target.keys, None)
+
     def line(self, entry: str) -> int:
         return self._as_saved.line((*self.target.keys, entry))
 

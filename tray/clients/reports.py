@@ -1,5 +1,7 @@
 """What front ends are told about clients and their files. Plain data, quick to import."""
 
+from typing import Literal
+
 import msgspec
 
 from tray.system.errors import Refusal
@@ -36,6 +38,15 @@ class FileRefusal(Refusal):
         self.problem = problem
 
 
+class Loss(msgspec.Struct, frozen=True):
+    """Servers that have gone from a client's file, and that we can put back."""
+
+    kind: Literal["emptied", "broken", "reverted"]
+    sentence: str
+    #: The entries that would come back, or go again.
+    names: tuple[str, ...]
+
+
 class Listing(msgspec.Struct, frozen=True):
     """What one place holds."""
 
@@ -48,6 +59,22 @@ class Listing(msgspec.Struct, frozen=True):
     servers: dict[str, str] = {}
     #: Why the client cannot read the file, or we cannot.
     problem: Problem | None = None
+    loss: Loss | None = None
+    #: By server: what the user must do before the client sees it added or removed.
+    waiting: dict[str, str] = {}
+
+
+class ChangeReport(msgspec.Struct, frozen=True):
+    """One of our changes to a client's file."""
+
+    #: Seconds since the epoch. It also identifies the change.
+    time: float
+    place: Place
+    title: str
+    path: str
+    #: "Added notes"
+    summary: str
+    mended: tuple[str, ...]
 
 
 class Outcome(msgspec.Struct, frozen=True):

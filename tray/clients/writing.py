@@ -11,10 +11,13 @@ from pathlib import Path
 import msgspec
 
 from tray.clients.backups import Backups, Intent
+from tray.clients.config import faults_refused
 from tray.clients.locations import Target
 from tray.clients.locks import locked
+from tray.clients.reports import FileRefusal, Outcome
 from tray.clients.syntax import Fault
 from tray.system.files import write_atomically
+from tray.system.home import Home
 
 MAX_BYTES = 64 * 2**20
 #: How often an edit starts over because another program wrote the file meanwhile.
@@ -68,6 +71,18 @@ def edit_file(
     except OSError as error:
         raise Fault(f"it cannot be written ({error.strerror})") from error
     raise Fault("another program keeps changing it, so try again in a moment")
+
+
+def attempt_edit(
+    home: Home, target: Target, plan: Callable[[bytes | None], Edit | None], next_step: str
+) -> Outcome:
+    """`edit_file` for a front end, which gets a fault of the file as part of the outcome."""
+    try:
+        with faults_refused(target):
+            edit = edit_file(target, Backups(home), plan)
+    except FileRefusal as refusal:
+        return Outcome(target.path, refused=refusal.problem)
+    return Outcome(target.path, True, edit.mended, next_step) if edit else Outcome(target.path)
 
 
 def _swap(path: str, before: bytes | None, after: bytes | None) -> None:

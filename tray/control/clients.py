@@ -4,19 +4,28 @@ A fault of a client's file comes back in `Outcome.refused`, so that a front end 
 Anything else, such as an unknown server or a missing folder, is a plain `Refusal`.
 """
 
-from tray.clients.reports import Listing, Outcome, Place, Problem
+from tray.clients.reports import ChangeReport, Listing, Loss, Outcome, Place, Problem
 from tray.control.calls import Event, Request
 
 __all__ = [
+    "AcceptLoss",
+    "AddProject",
+    "ChangeReport",
     "ClientsChanged",
     "ForgetProject",
+    "ListChanges",
     "ListClients",
     "Listing",
+    "Loss",
     "Outcome",
     "Place",
     "Problem",
+    "ReadChange",
+    "Recover",
     "Register",
+    "UndoChange",
     "Unregister",
+    "WatchClients",
 ]
 
 
@@ -48,5 +57,44 @@ class ForgetProject(Request[None], frozen=True):
     folder: str
 
 
+class AddProject(Request[None], frozen=True):
+    """List a project's folder from now on."""
+
+    folder: str
+
+
+class WatchClients(Request[None], frozen=True):
+    """Follow the caller's clients' files for as long as the link lasts.
+
+    An outside edit then brings `ClientsChanged`, and a `Listing.loss` brings a `Notice`.
+    """
+
+
+class Recover(Request[Outcome], frozen=True):
+    """Put back what `Listing.loss` names. For a broken file that is its last good version."""
+
+    place: Place
+
+
+class AcceptLoss(Request[None], frozen=True):
+    """The file is as the user wants it: stop offering `Listing.loss`."""
+
+    place: Place
+
+
+class ListChanges(Request[tuple[ChangeReport, ...]], frozen=True):
+    """The newest first."""
+
+
+class ReadChange(Request[list[str]], frozen=True):
+    """The entries that it changed, with credentials masked. Each line is led by "+", "-" or " "."""
+
+    time: float
+
+
+class UndoChange(Request[Outcome], frozen=True):
+    time: float
+
+
 class ClientsChanged(Event, frozen=True):
-    """We have changed a client's file, or the list of projects: ask `ListClients` again."""
+    """A client's file or the list of projects has changed: ask `ListClients` again."""

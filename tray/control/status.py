@@ -67,6 +67,8 @@ class Use(msgspec.Struct, frozen=True):
     pid: int | None = None
     #: The client ignores `list_changed`, and the tools are no longer those that it was shown.
     must_reopen: bool = False
+    #: The client's working folder.
+    folder: str = ""
 
 
 class ServerStatus(msgspec.Struct, frozen=True):

@@ -87,6 +87,7 @@ class Connection(Ports):
             self.state,
             self.process.pid if self.process else None,
             must_reopen=self.kind.ignores_changes and self._shown.are_outdated,
+            folder=messages.printable(self._origin.cwd),
         )
 
     def hold_output(self, hold: bool) -> None:
