@@ -101,7 +101,9 @@ class Desktop(QObject):
                 self.window.show_notice(event)
 
     def _clients(self) -> str:
-        titles = (title for server in self.link.snapshot.servers for title in server.clients)
+        uses = (use for server in self.link.snapshot.servers for use in server.uses)
+        # Our own clients, such as the inspector, go with the window.
+        titles = (use.title for use in uses if not use.client.startswith("mcp-tray-"))
         return spoken_list(list(dict.fromkeys(titles)))
 
     def _ask_to_quit(self) -> None:

@@ -19,6 +19,8 @@ T = TypeVar("T")
 
 #: Between tries to reach an engine that will not start.
 RETRY_SECONDS = 3.0
+#: Only an engine that is still starting makes closing take this long.
+CLOSE_SECONDS = 2.0
 
 _Waiting = tuple[Request[Any], Callable[[Any], None] | None, Callable[[str], None] | None]
 
@@ -34,6 +36,8 @@ class EngineLink(QObject):
     linked = Signal()
     #: The sentence of a refusal that nobody asked to handle, or of an engine that will not start.
     refused = Signal(str)
+    #: What came of a request, where the view that made it is no longer there to say.
+    told = Signal(str)
 
     _arrived = Signal(object)
 
@@ -56,6 +60,9 @@ class EngineLink(QObject):
         self._closed.set()
         if control := self._control:
             control.hang_up()
+        # The thread must not send a signal from an object that is being destroyed.
+        if self._reader.is_alive():
+            self._reader.join(CLOSE_SECONDS)
 
     def ask(
         self,

@@ -16,6 +16,7 @@ from PySide6.QtWidgets import QApplication, QPlainTextEdit, QStackedWidget, QWid
 from tray.control.calls import Event
 from tray.control.servers import Logged
 from tray.control.status import ServerStatus
+from tray.timeline.calls import parse_call
 from tray.timeline.entries import Entry, Kind
 from tray.timeline.reader import TimelineReader
 from tray.ui import theme
@@ -28,13 +29,14 @@ SHOWN_CHARACTERS = 2000
 #: What is put on screen before the window attends to the user again.
 SLICE_SECONDS = 0.01
 REST_MILLISECONDS = 50
+CLIENT_COLUMN = 16
 
 _INKS = {
     Kind.STDERR: "text",
     Kind.STDOUT: "warning",
     Kind.LOG: "text",
     Kind.CALL: "accent_text",
-    Kind.EVENT: "accent_text",
+    Kind.EVENT: "muted",
     Kind.FAULT: "danger",
 }
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f]")
@@ -44,6 +46,8 @@ def shown_text(entry: Entry) -> str:
     text = _TERMINAL_CODES.sub("", entry.text[:SHOWN_CHARACTERS])
     if (rest := len(entry.text) - SHOWN_CHARACTERS) > 0:
         text += f" … [{rest:,} more characters]"
+    if entry.kind is Kind.CALL and (call := parse_call(text)):
+        return text.removesuffix(f" #{call.key}")
     return f"[stdout] {text}" if entry.kind is Kind.STDOUT else text
 
 
@@ -162,7 +166,7 @@ class LogPane(QWidget):
             if (day := time.strftime("%A %Y-%m-%d", moment)) != self._day:
                 self._day = day
                 lead += f"{day}\n"
-            client = f"{entry.client}  " if entry.client else ""
+            client = f"{entry.client:{CLIENT_COLUMN}}  "
             cursor.insertText(f"{lead}{time.strftime('%H:%M:%S', moment)}  {client}", inks["muted"])
             cursor.insertText(shown_text(entry), inks[_INKS[entry.kind]])
         cursor.endEditBlock()

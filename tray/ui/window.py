@@ -47,6 +47,7 @@ class MainWindow(QWidget):
             QShortcut(QKeySequence(f"Ctrl+{number}"), self, lambda tab=tab: self.show_tab(tab))
         self.sidebar.changed.connect(self._refresh)
         link.refused.connect(self.message.say)
+        link.told.connect(lambda text: self.message.say(text, "accent"))
         # What went wrong with the last engine is no longer true of this one.
         link.linked.connect(self.message.hide)
 

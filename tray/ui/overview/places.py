@@ -38,6 +38,8 @@ from tray.ui.widgets import (
 )
 
 PROJECT_FILES = {"claude-code": "Claude Code (.mcp.json)", "cursor": "Cursor (.cursor/mcp.json)"}
+#: The best-known clients come first, and are listed even where they were not found.
+ALWAYS_OFFERED = 3
 _ICONS = {"claude-desktop": "chat", "claude-code": "terminal", "cursor": "code"}
 
 
@@ -102,7 +104,7 @@ class Places(QWidget):
         for client, text in PROJECT_FILES.items():
             menu.addAction(text, partial(self._pick_project, client))
         self.project.setMenu(menu)
-        self.more = Button("Show clients that were not found", self._reveal, "quiet")
+        self.more = Button("Show other clients", self._reveal, "quiet")
         self.more.hide()
         card = Card(self._rows, row(self.project, None, self.more, margin=8), gap=0, margin=0)
         self.setLayout(column(Label("Clients", "section"), card, self.outcome))
@@ -142,11 +144,11 @@ class Places(QWidget):
 
     def _refresh(self) -> None:
         clients = [each for each in self._listings.values() if not each.place.project]
-        everything = self._show_all or not any(each.installed for each in clients)
+        usual = clients[:ALWAYS_OFFERED] + [each for each in clients if each.installed]
         shown = {
             place: each
             for place, each in self._listings.items()
-            if each.servers or (not place.project and (each.installed or everything))
+            if each.servers or each in (clients if self._show_all else usual)
         }
         self.more.setVisible(any(each.place not in shown for each in clients))
         if list(shown) != list(self.rows):

@@ -3,6 +3,7 @@
 import shlex
 import subprocess
 import sys
+from functools import partial
 
 from PySide6.QtWidgets import QLayout, QWidget
 
@@ -13,6 +14,8 @@ from tray.ui.edit_dialogs import EditDialog, SettingsDialog, setting_values
 from tray.ui.engine import EngineLink
 from tray.ui.theme import SECTION_GAP
 from tray.ui.widgets import Button, Card, CodeBlock, Label, clear, column, confirm, row
+
+NO_KEYCHAIN = "No keychain was found, so its secrets are in a file that only you can read."
 
 
 def command_line(definition: Definition) -> str:
@@ -30,18 +33,21 @@ class Setup(QWidget):
     def __init__(self, link: EngineLink) -> None:
         super().__init__()
         self._link = link
-        self._definition: Definition | None = None
+        self._shown: tuple[Definition, bool] | None = None
         self._body = column(gap=SECTION_GAP)
         self.setLayout(self._body)
 
     def show_server(self, status: ServerStatus) -> None:
-        if status.definition == self._definition:
+        if (status.definition, status.secrets_in_file) == self._shown:
             return
-        self._definition = definition = status.definition
+        self._shown = (status.definition, status.secrets_in_file)
+        definition = status.definition
         clear(self._body)
         if definition.settings:
             self._body.addLayout(column(Label("Settings", "section"), self._settings(definition)))
         self._body.addLayout(column(Label("What it runs", "section"), self._program(definition)))
+        if status.secrets_in_file:
+            self._body.addWidget(Label(NO_KEYCHAIN, "caption", wrap=True))
 
     def _settings(self, definition: Definition) -> Card:
         facts = [
@@ -73,8 +79,14 @@ class Setup(QWidget):
         confirm(
             self.window(),
             f"Remove {definition.label}?",
-            "It stops, and MCP Tray forgets how to run it. Its program stays on this computer.",
+            "It stops and is taken out of your clients. Its log and its secrets are deleted. "
+            "Its program stays on this computer.",
             "Remove",
-            lambda: self._link.ask(RemoveServer(definition.name)),
+            lambda: self._link.ask(
+                RemoveServer(definition.name), partial(self._removed, definition)
+            ),
             danger=True,
         )
+
+    def _removed(self, definition: Definition, notices: list[str]) -> None:
+        self._link.told.emit("\n".join([f"{definition.label} has been removed.", *notices]))

@@ -1,0 +1,103 @@
+"""Take the manual's pictures of the real app: `python packaging/screenshots.py [FOLDER]`.
+
+It runs in the project's environment, off screen and with a scratch HOME, and wants the font Inter.
+The "clients" are real connectors that introduce themselves under the clients' names.
+"""
+
+import contextlib
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+sys.path.insert(0, str(ROOT))
+
+from PySide6.QtGui import QFont  # noqa: E402
+from PySide6.QtWidgets import QApplication, QLabel  # noqa: E402
+
+from tests.conftest import clean_environment  # noqa: E402
+from tests.support.app import PATIENCE, App  # noqa: E402
+from tray.control.clients import Place, Register  # noqa: E402
+from tray.control.servers import SwitchServer  # noqa: E402
+from tray.ui.app import Desktop  # noqa: E402
+from tray.ui.theme import Scheme, apply_theme  # noqa: E402
+
+#: For the last layout and paint.
+SETTLE_SECONDS = 0.3
+
+
+def stage(app: App, home: Path) -> None:
+    for folder in (".cursor", ".claude"):
+        (home / folder).mkdir()
+    for name in ("notes", "code-stats"):
+        app.ask(SwitchServer(name, True))
+    for client in ("claude-desktop", "cursor"):
+        app.ask(Register("notes", Place(client)))
+    (home / "weather.py").write_text("raise SystemExit('Error: WEATHER_API_KEY is not set')")
+    app.add("weather", "python3", "~/weather.py")
+    claude, cursor = (app.connect("notes", client=name) for name in ("claude-ai", "cursor"))
+    for connection in (claude, cursor):
+        connection.tools()
+    claude.call("save_note", title="Release plan", body="Ship on Friday.")
+    cursor.call("search_notes", keyword="release")
+    claude.call("search_notes", keyword="friday")
+
+
+def wait(condition: Callable[[], object]) -> None:
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline, "the window never showed what was expected"
+        QApplication.processEvents()
+        time.sleep(0.01)
+
+
+def photograph(app: App, folder: Path) -> None:
+    qt = QApplication([])
+    qt.setFont(QFont("Inter", 10))
+    apply_theme(qt)
+    desktop = Desktop(app.home)
+    window = desktop.window
+
+    def shown() -> str:
+        texts = [label.text() for label in window.findChildren(QLabel) if label.isVisible()]
+        if window.page and (logs := window.page.panes.get("Logs")):
+            texts.append(logs.text.toPlainText())
+        return "\n".join(texts)
+
+    def take(name: str, scheme: Scheme, server: str, tab: str, awaited: str) -> None:
+        apply_theme(qt, scheme)
+        window.sidebar.choose(server)
+        window.show_tab(tab)
+        wait(lambda: awaited in shown())
+        settled = time.monotonic() + SETTLE_SECONDS
+        wait(lambda: time.monotonic() > settled)
+        for path in (os.environ["HOME"], str(ROOT), sys.prefix):
+            assert path not in shown(), f"{name} would show {path}"
+        window.grab().save(str(folder / f"{name}.png"))
+
+    with contextlib.ExitStack() as stack:
+        stack.callback(desktop.shut_down)
+        desktop.start()
+        window.resize(1040, 680)
+        wait(lambda: window.page)
+        take("window", "light", "notes", "Overview", " MB")
+        take("diagnosis", "dark", "weather", "Overview", "WEATHER_API_KEY")
+        take("logs", "dark", "notes", "Logs", "search_notes")
+
+
+def main() -> None:
+    folder = Path(sys.argv[1]) if sys.argv[1:] else ROOT / "docs" / "images"
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        clean_environment(Path(scratch))
+        os.environ["QT_SCALE_FACTOR"] = "2"
+        with App(Path(scratch, ".mcp-tray")) as app:
+            stage(app, Path(scratch))
+            photograph(app, folder)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,91 @@
+"""The real window on a real engine, worked with the mouse and the keyboard."""
+
+import pytest
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtWidgets import QAbstractButton, QFileDialog, QLabel, QLineEdit
+
+from tests.support.app import PATIENCE
+from tray.ui.app import Desktop
+from tray.ui.sidebar import switch_area
+from tray.ui.theme import apply_theme
+from tray.ui.widgets import Dialog
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+class Desk:
+    def __init__(self, qtbot, desktop):
+        self.qtbot = qtbot
+        self.desktop = desktop
+        self.window = desktop.window
+        self.sidebar = desktop.window.sidebar
+        self.link = desktop.link
+
+    def until(self, condition):
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE * 1000)
+        return condition()
+
+    def status(self, name):
+        return next((each for each in self.link.snapshot.servers if each.name == name), None)
+
+    def visible(self, kind):
+        return [each for each in self.window.findChildren(kind) if each.isVisible()]
+
+    def named(self, kind, name):
+        found = self.until(lambda: [w for w in self.visible(kind) if w.accessibleName() == name])
+        return found[-1]
+
+    def press(self, name):
+        self.qtbot.mouseClick(self.named(QAbstractButton, name), LEFT)
+
+    def type(self, name, text):
+        box = self.named(QLineEdit, name)
+        box.selectAll()
+        self.qtbot.keyClicks(box, text)
+
+    def sees(self, text):
+        self.until(lambda: any(text in label.text() for label in self.visible(QLabel)))
+
+    def dialog_closes(self):
+        self.until(lambda: not self.visible(Dialog))
+
+    def pick(self, path):
+        (dialog,) = self.until(lambda: self.visible(QFileDialog))
+        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+        dialog.accept()
+
+    def _row(self, name):
+        self.until(lambda: self.status(name))
+        return self.sidebar.list.visualRect(self.sidebar.model.find(name))
+
+    def choose(self, name):
+        self.qtbot.mouseClick(self.sidebar.list.viewport(), LEFT, pos=self._row(name).center())
+
+    def flip(self, name):
+        where = switch_area(self._row(name)).center()
+        self.qtbot.mouseClick(self.sidebar.list.viewport(), LEFT, pos=where)
+
+    def tab(self, name):
+        bar = self.window.page.tabs.tabBar()
+        number = [bar.tabText(each) for each in range(bar.count())].index(name)
+        self.qtbot.mouseClick(bar, LEFT, pos=bar.tabRect(number).center())
+        return self.window.page.panes[name]
+
+    def log_shows(self, text):
+        log = self.tab("Logs").text
+        self.until(lambda: text in log.toPlainText())
+        return log.toPlainText()
+
+
+@pytest.fixture
+def desk(qapp, qtbot, app):
+    apply_theme(qapp)
+    desktop = Desktop(app.home)
+    desktop.start()
+    desk = Desk(qtbot, desktop)
+    desk.until(lambda: desk.window.page)
+    yield desk
+    desktop.shut_down()
+    for each in (desktop.link, desktop.window):
+        each.deleteLater()
+        qapp.sendPostedEvents(each, QEvent.Type.DeferredDelete)
