@@ -2,16 +2,15 @@
 
 import contextlib
 import os
-from collections.abc import Callable
 from functools import partial
 
 from tray.clients.backups import Backups, Intent
-from tray.clients.config import Config, faults_refused, problem
+from tray.clients.config import Config, problem
 from tray.clients.entries import free_name, our_entry, our_servers
 from tray.clients.locations import Target
 from tray.clients.reports import FileRefusal, Outcome
 from tray.clients.syntax import Fault
-from tray.clients.writing import Edit, edit_file
+from tray.clients.writing import Edit, attempt_edit
 from tray.system.home import Home
 
 
@@ -19,24 +18,13 @@ def register(home: Home, target: Target, server: str, name: str, *, repair: bool
     """If the server is there already, under whatever name, that entry is brought up to date."""
     client = target.client
     next_step = (target.in_project and client.approval) or client.reload
-    return _carry_out(home, target, partial(_add, home, target, server, name, repair), next_step)
+    return attempt_edit(home, target, partial(_add, home, target, server, name, repair), next_step)
 
 
 def unregister(home: Home, target: Target, server: str) -> Outcome:
     if not os.path.lexists(target.path):  # Locking it would make the client's folder.
         return Outcome(target.path)
-    return _carry_out(home, target, partial(_remove, home, target, server), target.client.reload)
-
-
-def _carry_out(
-    home: Home, target: Target, plan: Callable[[bytes | None], Edit | None], next_step: str
-) -> Outcome:
-    try:
-        with faults_refused(target):
-            edit = edit_file(target, Backups(home), plan)
-    except FileRefusal as refusal:
-        return Outcome(target.path, refused=refusal.problem)
-    return Outcome(target.path, True, edit.mended, next_step) if edit else Outcome(target.path)
+    return attempt_edit(home, target, partial(_remove, home, target, server), target.client.reload)
 
 
 def _add(

@@ -31,7 +31,7 @@ class Registry:
 
     def listings(self) -> tuple[Listing, ...]:
         installed = {client.id for client in CLIENTS if is_installed(client, self._surroundings)}
-        targets = self._targets()
+        targets = self.targets()
         contents = self._survey(targets)
         return tuple(
             Listing(
@@ -48,9 +48,7 @@ class Registry:
         check_name(entry or server)
         target = self._locate(place)
         if folder := target.place.project:
-            if not os.path.isdir(folder):
-                raise Refusal(f"There is no folder {folder}.")
-            self._projects.save([folder, *self._projects_without(folder)][:MAX_PROJECTS])
+            self.add_project(folder)
         return registration.register(self._home, target, server, entry or server, repair=repair)
 
     def unregister(self, server: str, place: Place) -> Outcome:
@@ -62,7 +60,7 @@ class Registry:
         changes = Backups(self._home).changes()
         used = [change.target for change in changes if change.intent.server == server]
         notices = []
-        for target, (servers, trouble) in self._survey([*self._targets(), *used]).items():
+        for target, (servers, trouble) in self._survey([*self.targets(), *used]).items():
             title = target.client.title
             if server in servers:
                 outcome = registration.unregister(self._home, target, server)
@@ -75,6 +73,11 @@ class Registry:
             if trouble:
                 notices.append(f"{server} may still be listed in {title}. {trouble.sentence}")
         return notices
+
+    def add_project(self, typed: str) -> None:
+        if not os.path.isdir(folder := self._folder(typed)):
+            raise Refusal(f"There is no folder {folder}.")
+        self._projects.save([folder, *self._projects_without(folder)][:MAX_PROJECTS])
 
     def forget_project(self, folder: str) -> None:
         self._projects.save(self._projects_without(self._folder(folder)))
@@ -90,7 +93,7 @@ class Registry:
             place = msgspec.structs.replace(place, project=self._folder(place.project))
         return locate(place, self._surroundings)
 
-    def _targets(self) -> list[Target]:
+    def targets(self) -> list[Target]:
         places = [Place(client.id) for client in CLIENTS]
         for folder in sorted(filter(os.path.isdir, self._projects.load() or [])):
             places += [place for client in CLIENTS for place in project_places(client, folder)]

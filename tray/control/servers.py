@@ -1,5 +1,7 @@
 """Requests and events about servers. A request is answered once its effect holds."""
 
+from typing import Literal
+
 import msgspec
 
 from tray.catalog.definition import Definition
@@ -105,11 +107,12 @@ class Logged(Event, frozen=True):
 
 
 class Notice(Event, frozen=True):
-    """Worth a notification. A click on it leads to `server`, if there is one."""
+    """Worth a notification. A click on it leads to `server` or to `page`, if there is one."""
 
     title: str
     text: str
     server: str = ""
+    page: Literal["", "clients"] = ""
 
 
 class WindowWanted(Event, frozen=True):

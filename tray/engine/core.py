@@ -11,6 +11,7 @@ from tray.control.calls import Event
 from tray.control.servers import Changed
 from tray.control.status import Snapshot
 from tray.engine.calls import Bodies
+from tray.engine.guardian import Guardian
 from tray.engine.launcher import Launcher
 from tray.engine.server import Server
 from tray.system.errors import Refusal
@@ -37,6 +38,7 @@ class Engine:
         self.store = Store(home)
         self.launcher = Launcher(home)
         self.bodies = Bodies()
+        self.guardian = Guardian(self)
         self.watchers: set[Callable[[Event], None]] = set()
         #: One change to the definitions at a time.
         self.editing = asyncio.Lock()

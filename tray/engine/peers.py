@@ -143,6 +143,7 @@ class Peer(asyncio.Protocol):
     async def _answer(self, number: int, payload: bytes) -> None:
         assert self._caller
         try:
+            await self._engine.guardian.mend_if_moved(self._caller.origin)
             request = unpack(payload)
             if type(request) not in OPERATIONS:
                 raise Refusal("MCP Tray has been updated. Close it and open it again.")

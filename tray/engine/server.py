@@ -53,6 +53,8 @@ class Server:
         self.bodies = engine.bodies
         self.connections: list[Connection] = []
         self.restarts = 0
+        #: The kind of failure that the user was last told of, until the server comes up.
+        self._notified_of = ""
         self._processes: set[ServerProcess] = set()
         self._check: tuple[Connection, asyncio.Task[None]] | None = None
         self._stirred = asyncio.Event()
@@ -125,6 +127,7 @@ class Server:
             self.known.openings.clear()  # Another program may be of another era.
         self.definition = definition
         self.restarts = 0
+        self._notified_of = ""
         self._remember_failure(None)
         self._stop_check(why)
         for connection in self.connections:
@@ -187,7 +190,7 @@ class Server:
     async def prepare(self, origin: Origin) -> Launch:
         definition = self.definition
         launch = await self._engine.launcher.prepare(definition, origin)
-        self.journal.writer.hide(launch.env.get(name, "") for name in definition.secrets)
+        self.journal.writer.hide(launch.hidden)
         return launch
 
     def track(self, process: ServerProcess) -> None:
@@ -196,13 +199,14 @@ class Server:
         self.changed()
 
     def came_up(self) -> None:
+        self._notified_of = ""
         self._remember_failure(None)
         self.changed()
 
     def failed(self, connection: Connection, diagnosis: Diagnosis) -> None:
         self.journal.note(diagnosis.sentence, connection.kind.title, Kind.FAULT)
-        before = self._seen.failure
-        if connection in self.connections and (not before or before.kind != diagnosis.kind):
+        if connection in self.connections and self._notified_of != diagnosis.kind:
+            self._notified_of = diagnosis.kind
             title = f"{self.label} is not working"
             self._engine.broadcast(Notice(title, diagnosis.sentence, self.name))
         self._remember_failure(diagnosis)

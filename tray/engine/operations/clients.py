@@ -1,34 +1,38 @@
 """Requests about clients' files, which are found through the caller's environment, never ours."""
 
-import asyncio
-import sys
-import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
 from tray.control.clients import (
+    AcceptLoss,
+    AddProject,
+    ChangeReport,
     ClientsChanged,
     ForgetProject,
+    ListChanges,
     ListClients,
     Listing,
     Outcome,
+    ReadChange,
+    Recover,
     Register,
+    UndoChange,
     Unregister,
+    WatchClients,
 )
 from tray.engine.caller import Caller, operation
+from tray.engine.guardian import on_files, oversight_for
 
 if TYPE_CHECKING:
+    from tray.clients.oversight import Oversight
     from tray.clients.registry import Registry
 
 T = TypeVar("T")
 
-# Held by the thread and not by the task: a cancelled request's edit still runs to its end.
-_one_at_a_time = threading.Lock()
-
 
 @operation
 async def list_clients(caller: Caller, request: ListClients) -> tuple[Listing, ...]:
-    return await _work(caller, lambda registry: registry.listings())
+    return await _oversee(caller, lambda oversight: oversight.listings())
 
 
 @operation
@@ -53,25 +57,62 @@ async def forget_project(caller: Caller, request: ForgetProject) -> None:
     await _change(caller, lambda registry: registry.forget_project(request.folder))
 
 
+@operation
+async def add_project(caller: Caller, request: AddProject) -> None:
+    await _change(caller, lambda registry: registry.add_project(request.folder))
+
+
+@operation
+async def watch_clients(caller: Caller, request: WatchClients) -> None:
+    oversight = await _oversee(caller, lambda oversight: oversight)
+    caller.on_leaving.append(caller.engine.guardian.unfollow)
+    await caller.engine.guardian.follow(oversight)
+
+
+@operation
+async def recover(caller: Caller, request: Recover) -> Outcome:
+    return await _alter(caller, lambda oversight: oversight.guard(request.place).recover())
+
+
+@operation
+async def accept_loss(caller: Caller, request: AcceptLoss) -> None:
+    await _alter(caller, lambda oversight: oversight.guard(request.place).accept())
+
+
+@operation
+async def list_changes(caller: Caller, request: ListChanges) -> tuple[ChangeReport, ...]:
+    return await _oversee(caller, lambda oversight: oversight.history.reports())
+
+
+@operation
+async def read_change(caller: Caller, request: ReadChange) -> list[str]:
+    return await _oversee(caller, lambda oversight: oversight.history.difference(request.time))
+
+
+@operation
+async def undo_change(caller: Caller, request: UndoChange) -> Outcome:
+    return await _alter(caller, lambda oversight: oversight.history.undo(request.time))
+
+
 async def unregister_everywhere(caller: Caller, name: str) -> list[str]:
     """Returns sentences for the user: where it was, and where it may still be."""
     return await _change(caller, lambda registry: registry.unregister_everywhere(name))
 
 
 async def _change(caller: Caller, job: Callable[["Registry"], T]) -> T:
-    result = await _work(caller, job)
+    return await _alter(caller, lambda oversight: job(oversight.registry))
+
+
+async def _work(caller: Caller, job: Callable[["Registry"], T]) -> T:
+    return await _oversee(caller, lambda oversight: job(oversight.registry))
+
+
+async def _alter(caller: Caller, job: Callable[["Oversight"], T]) -> T:
+    oversight, result = await _oversee(caller, lambda oversight: (oversight, job(oversight)))
+    await caller.engine.guardian.edited(oversight)
     caller.engine.broadcast(ClientsChanged())
     return result
 
 
-async def _work(caller: Caller, job: Callable[["Registry"], T]) -> T:
-    def run() -> T:
-        # An engine that only serves connectors never needs the editors.
-        from tray.clients.locations import Surroundings
-        from tray.clients.registry import Registry
-
-        surroundings = Surroundings(sys.platform, caller.origin.env, caller.origin.cwd)
-        with _one_at_a_time:
-            return job(Registry(caller.engine.home, surroundings))
-
-    return await asyncio.to_thread(run)
+async def _oversee(caller: Caller, job: Callable[["Oversight"], T]) -> T:
+    return await on_files(lambda: job(oversight_for(caller.engine.home, caller.origin)))

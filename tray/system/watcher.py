@@ -1,0 +1,56 @@
+"""Hearing of changes to files, including ones that are replaced by renaming or do not exist yet."""
+
+import contextlib
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from watchdog import events
+from watchdog.observers import Observer
+from watchdog.observers.api import ObservedWatch
+
+# Not reads: looking at a changed file must not count as another change.
+_CHANGES: list[type[events.FileSystemEvent]] = [
+    events.FileCreatedEvent,
+    events.FileModifiedEvent,
+    events.FileMovedEvent,
+    events.FileDeletedEvent,
+    events.DirCreatedEvent,
+    events.DirMovedEvent,
+    events.DirDeletedEvent,
+]
+
+
+class FileWatcher(events.FileSystemEventHandler):
+    def __init__(self, changed: Callable[[], object]) -> None:
+        """`changed` is called on another thread. Follow it with `watch`: folders come and go."""
+        self._changed = changed
+        self._observer = Observer()
+        self._observer.start()
+        self._watches: dict[tuple[Path, int], ObservedWatch] = {}
+        self._paths: set[Path] = set()
+
+    def watch(self, files: Iterable[str]) -> None:
+        """These, in place of any before."""
+        paths = {Path(form) for file in files for form in (file, os.path.realpath(file))}
+        self._paths = {each for path in paths for each in (path, *path.parents)}
+        nearest = {next(filter(os.path.isdir, path.parents), None) for path in paths}
+        wanted = set()
+        for folder in filter(None, nearest):
+            with contextlib.suppress(OSError):  # It has just gone, or the system has no watch left.
+                wanted.add(key := (folder, folder.stat().st_ino))
+                if key not in self._watches:
+                    self._watches[key] = self._observer.schedule(
+                        self, str(folder), event_filter=_CHANGES
+                    )
+        for key in self._watches.keys() - wanted:
+            with contextlib.suppress(KeyError):
+                self._observer.unschedule(self._watches.pop(key))
+
+    def stop(self) -> None:
+        self._observer.stop()
+
+    def on_any_event(self, event: events.FileSystemEvent) -> None:
+        touched = {Path(os.fsdecode(path)) for path in (event.src_path, event.dest_path) if path}
+        if touched & self._paths:
+            self._changed()
