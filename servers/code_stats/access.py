@@ -53,6 +53,10 @@ class Access:
             if not wanted.drive.startswith("\\\\") or wanted.drive.lower() in drives:
                 resolved = _resolved(wanted)
                 if self.root_of(resolved):
+                    # realpath gives up at a link loop and only tidies the rest, so it turns
+                    # `loop/../link` into `link`, unfollowed, which may lead anywhere.
+                    if any(map(os.path.islink, (resolved, *resolved.parents))):
+                        raise StatsError(f"'{path}' goes through a loop of links. Give a folder.")
                     return resolved
         allowed = ", ".join(map(str, self.roots)) or "none yet"
         raise StatsError(
@@ -78,14 +82,7 @@ class Access:
 
 
 def _resolved(path: str | Path) -> Path:
-    # realpath gives up at a link loop and only tidies the rest, so `loop/../link` comes back
-    # as `link`, unfollowed. A path is resolved once resolving it again changes nothing.
-    seen = set()
-    path = os.path.realpath(path)
-    while path not in seen:
-        seen.add(path)
-        path = os.path.realpath(path)
-    return Path(path)
+    return Path(os.path.realpath(path))
 
 
 def _is_project(folder: Path, env: Mapping[str, str]) -> bool:

@@ -24,7 +24,7 @@ def manifests(access: Access, path: str) -> dict[str, object]:
         if os.path.lexists(folder / name):
             file = access.resolve(str(folder / name))
             try:
-                found[name] = parse(whole_text(str(file), MAX_MANIFEST_BYTES))
+                found[name] = parse(whole_text(str(file), MAX_MANIFEST_BYTES, "strict"))
             except (OSError, ValueError, RecursionError) as error:
                 raise StatsError(f"{name} in '{path}' cannot be read: {error}") from error
     if not found:

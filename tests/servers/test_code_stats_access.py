@@ -26,30 +26,29 @@ def test_a_path_outside_is_refused_whether_or_not_it_exists(access, path):
 
 
 @posix
-@pytest.mark.parametrize("path", ["out", "out/..", "loop/../out", "loop/../hop"])
-def test_a_link_does_not_lead_out(access, root, path):
-    (root / "in/out").symlink_to(root / "in-law")
-    (root / "in/loop").symlink_to("loop")
-    (root / "in/hop").symlink_to("loop/../out")
-    with pytest.raises(StatsError, match="is outside"):
+@pytest.mark.parametrize(
+    ("path", "message"),
+    [
+        ("out", "is outside"),
+        ("out/..", "is outside"),
+        ("loop", "loop of links"),
+        ("loop/../out", "loop of links"),
+        ("hop", "loop of links"),
+        ("grows", "loop of links"),
+    ],
+)
+def test_a_link_does_not_lead_out_or_round(access, root, path, message):
+    links = {"out": "../in-law", "loop": "loop", "hop": "loop/../out", "grows": "grows/more"}
+    for name, target in links.items():
+        (root / "in" / name).symlink_to(target)
+    with pytest.raises(StatsError, match=message):
         access.folder(path)
-
-
-@posix
-@pytest.mark.parametrize("target", ["hop/../../in/a", "b/../out"])
-def test_links_that_never_settle_are_refused(access, root, target):
-    (root / "in/a").symlink_to("a/../b")
-    (root / "in/b").symlink_to("b/../a")
-    (root / "in/out").symlink_to(root / "in-law")
-    with pytest.raises(StatsError):
-        access.folder(target)
 
 
 @posix
 def test_what_is_no_folder_is_named(access, root):
     os.mkfifo(root / "in/pipe")
-    (root / "in/loop").symlink_to("loop")
-    problems = {"a.rs": "is not a", "pipe": "is not a", "x": "does not exist", "loop": "cannot be"}
+    problems = {"a.rs": "is not a", "pipe": "is not a", "x": "does not exist"}
     for path, problem in problems.items():
         with pytest.raises(StatsError, match=f"'{path}' {problem}"):
             access.folder(path)
@@ -98,6 +97,7 @@ def test_a_manifest_is_read_as_windows_saves_it(tree, encoding):
     ("files", "message"),
     [
         ({}, "has none of"),
+        ({"Cargo.toml": b"\0"}, "not text"),
         ({"package.json": "{\n,"}, r"package\.json .* line 2"),
         ({"package.json": '{"a": "é"}'.encode("cp1252")}, r"package\.json .*utf-8"),
     ],
