@@ -2,7 +2,7 @@
 
 import os
 import re
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 from msgspec.structs import replace
@@ -43,6 +43,13 @@ class Definition(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     source: Literal["added", "imported", "bundled"] = "added"
     settings: tuple[Setting, ...] = ()
     values: dict[str, SettingValue] = {}
+    #: Variables that fill `${slot.NAME}` in the command line, and that the server does not get.
+    #: Each is one of `secrets`, or comes from the client.
+    slots: tuple[str, ...] = ()
+    #: What stayed in the imported entry because the client works it out, in that entry's form.
+    left_to_client: dict[str, Any] = {}
+    #: A `~` reaches the server as it is, as it did from the client.
+    keeps_tilde: bool = False
 
     @property
     def label(self) -> str:

@@ -23,13 +23,16 @@ def our_entry(
 
 def our_servers(entries: dict[str, Any], home: Home) -> dict[str, str]:
     """The server behind each entry of ours. One for another home is not: it may be a teammate's."""
-    found = {}
-    for name, entry in entries.items():
-        match entry:
-            case {"args": [*_, "connect", str(server), "--home", str(folder)]}:
-                if _same_folder(folder, home.path):
-                    found[name] = server
-    return found
+    connectors = ((name, connector_in(entry)) for name, entry in entries.items())
+    return {name: it[0] for name, it in connectors if it and _same_folder(it[1], home.path)}
+
+
+def connector_in(entry: Any) -> tuple[str, str] | None:
+    """The server and the home that it names, if it runs anyone's connector."""
+    match entry:
+        case {"args": [*_, "connect", str(server), "--home", str(folder)]}:
+            return server, folder
+    return None
 
 
 def free_name(wanted: str, taken: Container[str]) -> str:

@@ -3,6 +3,8 @@
 import contextlib
 import os
 from functools import partial
+from pathlib import Path
+from typing import Any
 
 from tray.clients.backups import Backups, Intent
 from tray.clients.config import Config, problem
@@ -16,9 +18,24 @@ from tray.system.home import Home
 
 def register(home: Home, target: Target, server: str, name: str, *, repair: bool) -> Outcome:
     """If the server is there already, under whatever name, that entry is brought up to date."""
-    client = target.client
-    next_step = (target.in_project and client.approval) or client.reload
-    return attempt_edit(home, target, partial(_add, home, target, server, name, repair), next_step)
+    plan = partial(_add, home, target, server, name, repair)
+    return attempt_edit(home, target, plan, next_step_for(target))
+
+
+def put_back(home: Home, target: Target, server: str, name: str, entry: dict[str, Any]) -> Outcome:
+    """An entry that was removed with its server, under another name if its own is taken now."""
+
+    def plan(content: bytes | None) -> Edit | None:
+        config = Config(target, content, keep_comments=True)
+        if our_servers(config.entries, home).get(name) == server:
+            return None
+        free = free_name(name, config.entries) if name in config.entries else name
+        after = config.edited({free: our_entry(target.client, home, server, entry)})
+        return Edit(Intent("register", server, (free,)), after, mended(config))
+
+    if target.in_project and not os.path.isdir(target.place.project):
+        return Outcome(target.path, refused=problem(target, "the project's folder is gone"))
+    return attempt_edit(home, target, plan, next_step_for(target))
 
 
 def unregister(home: Home, target: Target, server: str) -> Outcome:
@@ -27,25 +44,51 @@ def unregister(home: Home, target: Target, server: str) -> Outcome:
     return attempt_edit(home, target, partial(_remove, home, target, server), target.client.reload)
 
 
+def is_teams(target: Target) -> bool:
+    """Whether it is a project's file inside a git work tree."""
+    folders = Path(target.path).parents if target.in_project else ()
+    return any(os.path.exists(folder / ".git") for folder in folders)
+
+
+def next_step_for(target: Target) -> str:
+    """After an entry of ours has been written."""
+    step = (target.in_project and target.client.approval) or target.client.reload
+    if is_teams(target):
+        return f"The entry works on this machine alone, so do not commit it. {step}".strip()
+    return step
+
+
+def refuse_unconsented(config: Config, *, repairable: bool) -> None:
+    for flaw in config.flaws:
+        if flaw.needs_consent:
+            raise FileRefusal(problem(config.target, flaw.cause, flaw.line, repairable=repairable))
+
+
+def entry_name(home: Home, config: Config, server: str, wanted: str) -> str:
+    """That of our entry for the server, or else `wanted` if it is free."""
+    client = config.target.client
+    taken = {*config.entries, *client.reserved_names}
+    if present := _entries_for(server, config, home):
+        return present[0]
+    if wanted in taken:
+        cause = f"{client.title} already has a server called “{wanted}”"
+        other = free_name(wanted, taken)
+        raise FileRefusal(problem(config.target, cause, config.line(wanted), other_name=other))
+    return wanted
+
+
 def _add(
     home: Home, target: Target, server: str, name: str, repair: bool, content: bytes | None
 ) -> Edit:
     config = Config(target, content)
     client = target.client
-    for flaw in config.flaws:
-        if flaw.needs_consent and not repair:
-            raise FileRefusal(problem(target, flaw.cause, flaw.line, repairable=True))
-    taken = {*config.entries, *client.reserved_names}
-    if present := _entries_for(server, config, home):
-        name = present[0]
-    elif name in taken:
-        cause = f"{client.title} already has a server called “{name}”"
-        other = free_name(name, taken)
-        raise FileRefusal(problem(target, cause, config.line(name), other_name=other))
+    if not repair:
+        refuse_unconsented(config, repairable=True)
+    name = entry_name(home, config, server, name)
     old = config.entries.get(name)
     entry = our_entry(client, home, server, old)
     intent = Intent("register", server, (name,), first=not config.entries)
-    return Edit(intent, config.edited({} if entry == old else {name: entry}), _mended(config))
+    return Edit(intent, config.edited({} if entry == old else {name: entry}), mended(config))
 
 
 def _remove(home: Home, target: Target, server: str, content: bytes | None) -> Edit | None:
@@ -56,7 +99,7 @@ def _remove(home: Home, target: Target, server: str, content: bytes | None) -> E
         after = None if original.content is None else original.mended()
     else:
         after = config.edited(dict.fromkeys(names))
-    return Edit(Intent("unregister", server, names), after, _mended(config))
+    return Edit(Intent("unregister", server, names), after, mended(config))
 
 
 def _before_first_entry(config: Config, backups: Backups) -> Config | None:
@@ -79,5 +122,5 @@ def _entries_for(server: str, config: Config, home: Home) -> tuple[str, ...]:
     return tuple(name for name, each in our_servers(config.entries, home).items() if each == server)
 
 
-def _mended(config: Config) -> tuple[str, ...]:
+def mended(config: Config) -> tuple[str, ...]:
     return tuple(flaw.mended for flaw in config.flaws)

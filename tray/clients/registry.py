@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -9,10 +10,11 @@ from tray.catalog.definition import check_name
 from tray.catalog.stored import StoredFile
 from tray.clients import registration
 from tray.clients.backups import Backups
-from tray.clients.config import Config, faults_refused, problem
+from tray.clients.config import Config, Flaw, faults_refused, problem
 from tray.clients.entries import our_servers
 from tray.clients.locations import Surroundings, Target, is_installed, locate, project_places
 from tray.clients.reports import FileRefusal, Listing, Outcome, Place, Problem
+from tray.clients.syntax import Fault
 from tray.clients.table import CLIENTS
 from tray.clients.writing import read_file
 from tray.system.errors import Refusal
@@ -21,6 +23,15 @@ from tray.system.home import Home
 PROJECTS_FORMAT = 1
 #: The most recently used are kept. Each listing reads the files of them all.
 MAX_PROJECTS = 100
+
+
+class Contents(msgspec.Struct, frozen=True):
+    """Of one list."""
+
+    entries: dict[str, Any] = {}
+    flaws: tuple[Flaw, ...] = ()
+    #: Why we cannot read it.
+    fault: Problem | None = None
 
 
 class Registry:
@@ -56,11 +67,12 @@ class Registry:
 
     def unregister_everywhere(self, server: str) -> list[str]:
         """Returns sentences for the user. A file that is refused does not stop the rest."""
-        # The history also knows files that were found through another caller's environment.
         changes = Backups(self._home).changes()
-        used = [change.target for change in changes if change.intent.server == server]
+        used = [
+            it.target for it in changes if server in our_servers(it.written, self._home).values()
+        ]
         notices = []
-        for target, (servers, trouble) in self._survey([*self.targets(), *used]).items():
+        for target, (servers, trouble) in self._survey(self.every_list()).items():
             title = target.client.title
             if server in servers:
                 outcome = registration.unregister(self._home, target, server)
@@ -99,22 +111,69 @@ class Registry:
             places += [place for client in CLIENTS for place in project_places(client, folder)]
         return [locate(place, self._surroundings) for place in places]
 
-    def _survey(self, targets: list[Target]) -> dict[Target, tuple[dict[str, str], Problem | None]]:
-        """Our servers in each, and its problem. A file that holds many lists is parsed once."""
-        found: dict[Target, tuple[dict[str, str], Problem | None]] = {}
+    def lists(self, client: str = "", project: str = "") -> list[Target]:
+        """A client's own file with all the lists in it, a project's lists, or both for all."""
+        if project:
+            if not os.path.isdir(folder := self._folder(project)):
+                raise Refusal(f"There is no folder {folder}.")
+            places = [place for each in CLIENTS for place in project_places(each, folder)]
+            return [self._locate(it) for it in ([Place(client, folder)] if client else places)]
+        targets = [self._locate(Place(client))] if client else self.targets()
+        own_files = [target for target in targets if not target.place.project]
+        # By list: a remembered folder inside a repository leads to the list of its root.
+        found = [*targets, *(local for own in own_files for local in _local_lists(own))]
+        return list({(it.path, it.keys): it for it in found}.values())
+
+    def every_list(self) -> list[Target]:
+        """The history also knows files that were found through another caller's environment."""
+        used = [change.target for change in Backups(self._home).changes()]
+        return list({(it.path, it.keys): it for it in [*used, *self.lists()]}.values())
+
+    def find(self, place: Place) -> Target:
+        """A local list is taken by its key as it stands, which may be no repository's root."""
+        lists = self.lists(place.client) if place.local else []
+        return next((it for it in lists if it.place == place), None) or self._locate(place)
+
+    @property
+    def user_folder(self) -> str:
+        return str(self._surroundings.spell_out(["{home}"])[0])
+
+    def read(self, targets: list[Target]) -> dict[Target, Contents]:
+        """A file that holds many lists is parsed once."""
+        found: dict[Target, Contents] = {}
         config = None
         for target in sorted(set(targets), key=lambda each: (each.path, each.client.id, each.keys)):
             try:
                 with faults_refused(target):
-                    if config and config.shares_file_with(target):
-                        entries = config.entries_at(target.keys)
-                    else:
+                    if not (config and config.shares_file_with(target)):
                         config = Config(target, read_file(target.path))
-                        entries = config.entries
+                    found[target] = Contents(config.entries_at(target.keys), tuple(config.flaws))
             except FileRefusal as refusal:
-                found[target] = {}, refusal.problem
-                continue
-            servers = {server: name for name, server in our_servers(entries, self._home).items()}
-            flaws = (problem(target, f.cause, f.line, repairable=True) for f in config.flaws)
-            found[target] = servers, next(flaws, None)
+                found[target] = Contents(fault=refusal.problem)
+        return {target: found[target] for target in targets}
+
+    def _survey(self, targets: list[Target]) -> dict[Target, tuple[dict[str, str], Problem | None]]:
+        """Our servers in each, and its problem."""
+        found = {}
+        for target, it in self.read(targets).items():
+            servers = {server: name for name, server in our_servers(it.entries, self._home).items()}
+            flaws = (problem(target, f.cause, f.line, repairable=True) for f in it.flaws)
+            found[target] = servers, it.fault or next(flaws, None)
         return found
+
+
+def _local_lists(own: Target) -> list[Target]:
+    """The lists for single projects that the user's own file holds."""
+    client = own.client
+    try:
+        content = read_file(own.path) if client.local_key else None
+        sections = Config(own, content).entries_at((client.local_key,))
+    except Fault:
+        return []  # Reading `own` reports it.
+    return [
+        Target(
+            Place(client.id, folder, local=True), own.path, (client.local_key, folder, client.key)
+        )
+        for folder, section in sections.items()
+        if isinstance(section, dict) and section.get(client.key)
+    ]

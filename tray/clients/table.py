@@ -23,6 +23,33 @@ class Lock(enum.Enum):
     FOLDER_WITH_OWNER = enum.auto()
 
 
+class Launching(msgspec.Struct, frozen=True, kw_only=True):
+    """What a client makes of an entry when it starts the server."""
+
+    #: A pattern for what it replaces in a value. Empty: nothing.
+    variables: str = ""
+    #: How it refers to the environment variable NAME. Empty: it cannot.
+    reference: str = ""
+    #: The key of a list of variables that it passes on by name.
+    forwards: str = ""
+    #: A pattern for what it replaces in a command line in a way that `env` cannot reproduce.
+    opaque: str = ""
+    #: It is known to start the server in the entry's `cwd`.
+    cwd: bool = False
+    #: It takes a leading `~` in the command, an argument or the folder as the user's home.
+    tilde: bool = False
+    #: It adds the entry's PATH to its own.
+    appends_path: bool = False
+    #: An older form of its entries has `command: {path, args, env}`.
+    nests_command: bool = False
+    #: Keys that make it run the server in some special way, which a connector would escape.
+    special: tuple[str, ...] = ()
+
+
+_BRACES = r"\$\{[^{}]+\}"
+_DOLLAR = rf"{_BRACES}|\$\w+"
+
+
 class Client(msgspec.Struct, frozen=True, kw_only=True):
     id: str
     title: str
@@ -50,6 +77,7 @@ class Client(msgspec.Struct, frozen=True, kw_only=True):
     reload: str = ""
     #: What the user must do instead after an entry is added to a project's file.
     approval: str = ""
+    launching: Launching = Launching()
 
 
 CLIENTS = (
@@ -80,6 +108,7 @@ CLIENTS = (
         lock=Lock.EMPTY_FOLDER,
         reload="Start a new Claude Code session.",
         approval="Start a new Claude Code session in that folder, and approve the server there.",
+        launching=Launching(variables=_BRACES, reference="${NAME}"),
     ),
     Client(
         id="cursor",
@@ -87,6 +116,7 @@ CLIENTS = (
         files=("{home}/.cursor/mcp.json",),
         project_file=".cursor/mcp.json",
         reload="If Cursor does not show the change, restart it.",
+        launching=Launching(variables=_BRACES, reference="${env:NAME}"),
     ),
     Client(
         id="vscode",
@@ -102,6 +132,14 @@ CLIENTS = (
         syntax=Syntax(comments=True, trailing_commas=True, byte_order_mark=True),
         fields={"type": "stdio"},
         approval="Trust the server when VS Code asks.",
+        launching=Launching(
+            variables=_BRACES,
+            reference="${env:NAME}",
+            cwd=True,
+            tilde=True,
+            appends_path=True,
+            special=("sandboxEnabled", "dev"),
+        ),
     ),
     Client(
         id="windsurf",
@@ -114,6 +152,7 @@ CLIENTS = (
         prefers_existing=True,
         project_file=".devin/mcp_config.json",
         reload="Press Refresh in Windsurf's list of MCP servers, or restart it.",
+        launching=Launching(variables=_BRACES, reference="${env:NAME}"),
     ),
     Client(
         id="zed",
@@ -122,6 +161,8 @@ CLIENTS = (
         project_file=".zed/settings.json",
         key="context_servers",
         syntax=Syntax(comments=True, trailing_commas=True),
+        # It starts a server through the system's shell.
+        launching=Launching(opaque=r"^~|[$`]", nests_command=True, special=("remote",)),
     ),
     Client(
         id="codex",
@@ -133,6 +174,7 @@ CLIENTS = (
         syntax=Syntax(toml=True, byte_order_mark=True),
         reload="Restart Codex.",
         approval="Restart Codex. It reads this file only if you trust the project.",
+        launching=Launching(forwards="env_vars", cwd=True),
     ),
     Client(
         id="gemini",
@@ -143,6 +185,13 @@ CLIENTS = (
         syntax=Syntax(comments=True),
         reload="Restart Gemini CLI.",
         approval="Restart Gemini CLI. It starts servers only in a folder that you trust.",
+        # An unset variable stays as text in an argument, and becomes empty in `env`.
+        launching=Launching(
+            variables=rf"{_DOLLAR}|%[A-Za-z_]\w{{2,}}%",
+            reference="${NAME}",
+            opaque=_DOLLAR,
+            cwd=True,
+        ),
     ),
     Client(
         id="cline",
@@ -162,6 +211,7 @@ CLIENTS = (
         # The extension's own default, in seconds. Without it, Cline's core waits only three.
         fields={"timeout": 60},
         lock=Lock.FOLDER_WITH_OWNER,
+        launching=Launching(variables=r"\$\{env:[^{}]+\}", reference="${env:NAME}", cwd=True),
     ),
     Client(
         id="lm-studio",
@@ -170,6 +220,8 @@ CLIENTS = (
         overrides=("{LMSTUDIO_HOME}/mcp.json",),
         pointer="{home}/.lmstudio-home-pointer",
         reload="If LM Studio does not show the change, restart it.",
+        # Whether it has variables is not known, so whatever might be one is left to it.
+        launching=Launching(variables=_BRACES, opaque=_BRACES),
     ),
 )
 

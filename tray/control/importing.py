@@ -29,6 +29,7 @@ class PreviewImport(Request[tuple[Offer, ...]], frozen=True):
 
     With neither field: every client, and every remembered project. With `client`: its own file,
     Claude Code's per-project lists included. With `project`: the lists of that folder.
+    With both: that client's file in that folder.
     """
 
     client: str = ""

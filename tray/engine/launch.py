@@ -1,17 +1,16 @@
 """What to run for a client: the server as if that client had started it."""
 
 import os
-import re
 import sys
 
 import msgspec
 
+from tray.catalog.credentials import values_to_mask
 from tray.catalog.definition import Definition
+from tray.catalog.placeholders import filled, setting_values, spelled_out, used_slots
 from tray.system import commands
+from tray.system.errors import Refusal
 from tray.system.program import python_module
-
-_PLACEHOLDER = re.compile(r"\$\{(data|setting\.[\w-]+)\}")
-_HOME = re.compile(r"^~(?=$|[/\\])|(?<==)~(?=[/\\])")
 
 
 class Origin(msgspec.Struct, frozen=True):
@@ -27,6 +26,8 @@ class Launch(msgspec.Struct, frozen=True):
     env: dict[str, str]
     cwd: str
     found: bool
+    #: Values to mask: the secrets, and whatever else looks like a credential.
+    hidden: tuple[str, ...] = ()
 
 
 def plan_launch(
@@ -36,27 +37,36 @@ def plan_launch(
     login_path: list[str],
     data_folder: str,
 ) -> Launch:
-    values = _placeholders(definition, data_folder)
-    own = {name: _filled(text, values) for name, text in definition.env.items()} | secrets
+    data = {"data": data_folder} if definition.source == "bundled" else {}
+    values = setting_values(definition) | data
+    is_imported = definition.source == "imported"
+    own = {name: filled(text, values) for name, text in definition.env.items()} | secrets
     if sys.platform == "win32":
         own = {name.upper(): value for name, value in own.items()}
     # Without UTF-8 mode, a Python server on Windows dies on the first character outside its locale.
-    env = {"PYTHONUTF8": "1"} | origin.env | own
+    env = ({} if is_imported else {"PYTHONUTF8": "1"}) | origin.env | own
+    slots = {name: env.pop(name) for name in definition.slots if name in env}
+    if missing := [name for name in used_slots(definition) if name not in slots]:
+        wanted = definition.left_to_client.get("env", {}).get(missing[0], missing[0])
+        raise Refusal(
+            f"Its command line needs {wanted}, which only the client that it was imported from "
+            "fills in. Use it there, or put the value into its settings."
+        )
     home = origin.env.get("USERPROFILE" if sys.platform == "win32" else "HOME")
 
     def expanded(text: str) -> str:
-        return _HOME.sub(lambda _: home or os.path.expanduser("~"), text)
+        return spelled_out(definition, filled(text, data), home or os.path.expanduser("~"), slots)
 
-    cwd = os.path.normpath(os.path.join(origin.cwd, expanded(_filled(definition.cwd, values))))
+    cwd = os.path.normpath(os.path.join(origin.cwd, expanded(definition.cwd)))
+    argv = [expanded(part) for part in (definition.command, *definition.args)]
+    hidden = (*secrets.values(), *values_to_mask(env | slots, argv))
     if definition.source == "bundled":
-        return Launch(tuple(python_module(definition.command)), env, cwd, found=True)
+        return Launch(tuple(python_module(definition.command)), env, cwd, True, hidden)
 
-    argv = [expanded(_filled(part, values)) for part in (definition.command, *definition.args)]
     if sys.platform == "win32":
         argv = commands.without_cmd(argv)
     folders = [folder for folder in env.get("PATH", os.defpath).split(os.pathsep) if folder]
     if "PATH" not in own:
-        is_imported = definition.source == "imported"
         folders = folders + login_path if is_imported else login_path + folders
     program = commands.find_program(argv[0], folders, cwd, env)
     if program and os.path.dirname(argv[0]) and commands.needs_own_folder(program):
@@ -69,18 +79,4 @@ def plan_launch(
             argv = commands.without_batch_file(
                 argv, commands.find_program("node", folders, cwd, env)
             )
-    return Launch(tuple(argv), env, cwd, found=bool(program))
-
-
-def _placeholders(definition: Definition, data_folder: str) -> dict[str, str]:
-    """Only what the server has declared: any other `${…}` is the user's own text."""
-    values = {"data": data_folder} if definition.source == "bundled" else {}
-    for setting in definition.settings:
-        value = definition.values.get(setting.key, "")
-        text = value if isinstance(value, str) else os.pathsep.join(value)
-        values[f"setting.{setting.key}"] = text
-    return values
-
-
-def _filled(text: str, values: dict[str, str]) -> str:
-    return _PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), text)
+    return Launch(tuple(argv), env, cwd, bool(program), hidden)

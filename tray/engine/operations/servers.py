@@ -13,8 +13,8 @@ from tray.control import servers as requests
 from tray.control.status import Diagnosis, Snapshot, Usage
 from tray.engine.caller import Caller, operation
 from tray.engine.client_kinds import COMMAND_LINE
-from tray.engine.core import Farewell
-from tray.engine.operations.clients import unregister_everywhere
+from tray.engine.core import Engine, Farewell
+from tray.engine.operations.clients import _work, unregister_everywhere
 from tray.engine.own_client import OwnClient
 from tray.protocol import eras, messages
 from tray.protocol.standin import Outage
@@ -106,21 +106,31 @@ async def _save(caller: Caller, definition: Definition, secrets: dict[str, str])
 
 @operation
 async def remove(caller: Caller, request: requests.RemoveServer) -> list[str]:
+    from tray.clients.removals import Removals  # It brings the editors with it.
+
     engine = caller.engine
     async with engine.editing:
         server = engine.server(request.name)
         if server.definition.source == "bundled":
             raise Refusal(f"“{server.label}” comes with MCP Tray. Switch it off instead.")
+        removals = Removals(engine.home, engine.launcher.secrets)
+        await _work(caller, lambda registry: removals.keep(server.definition, registry))
         notices = await unregister_everywhere(caller, server.name)
-        engine.store.delete(server.name)
-        del engine.servers[server.name]
-        engine.changed()
-        gone = Outage(f"“{server.label}” has been removed from MCP Tray.")
-        await server.close("it was removed from MCP Tray", gone)
-        server.forget()
-        shutil.rmtree(engine.home.timeline(server.name), ignore_errors=True)
-        await asyncio.to_thread(engine.launcher.secrets.keep_only, server.name, ())
+        await discard(engine, server.name)
     return notices
+
+
+async def discard(engine: Engine, name: str) -> None:
+    """Stop a server, and delete all that we hold of it."""
+    server = engine.server(name)
+    engine.store.delete(name)
+    del engine.servers[name]
+    engine.changed()
+    gone = Outage(f"“{server.label}” has been removed from MCP Tray.")
+    await server.close("it was removed from MCP Tray", gone)
+    server.forget()
+    shutil.rmtree(engine.home.timeline(name), ignore_errors=True)
+    await asyncio.to_thread(engine.launcher.secrets.keep_only, name, ())
 
 
 @operation

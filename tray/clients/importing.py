@@ -1,0 +1,155 @@
+"""Bringing a client's own entries under management: what each becomes, and the edit itself."""
+
+import contextlib
+import os
+import shlex
+from collections.abc import Callable, Collection, Iterable
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from tray.catalog.definition import Definition
+from tray.catalog.placeholders import filled
+from tray.clients.backups import Intent
+from tray.clients.config import Config, problem
+from tray.clients.entries import our_entry, our_servers
+from tray.clients.foreign import LeftAlone, Reading, read_entry, runs_alike, server_name
+from tray.clients.locations import Target
+from tray.clients.receipts import Receipt, Receipts
+from tray.clients.registration import is_teams, mended, next_step_for, refuse_unconsented
+from tray.clients.registry import Contents, Registry
+from tray.clients.reports import FileRefusal, Outcome, Problem
+from tray.clients.rewriting import patch_for, rewritten
+from tray.clients.transfers import Candidate, Moved, Offer, Pick
+from tray.clients.writing import Edit, attempt_edit
+from tray.system.errors import Refusal
+from tray.system.home import Home
+
+#: The values of a server's secrets. May block, and refuses if the keychain is locked.
+ReadSecrets = Callable[[Definition], dict[str, str]]
+
+
+class Arrival(msgspec.Struct, frozen=True):
+    #: The entry as it was read.
+    entry: Any
+    #: Its definition has the name of the server that the entry becomes.
+    reading: Reading
+    merged: bool
+
+
+class Plan(msgspec.Struct, frozen=True):
+    """For one place. Both tables are by the entries' names."""
+
+    target: Target
+    arrivals: dict[str, Arrival] = {}
+    reasons: dict[str, str] = {}
+    problem: Problem | None = None
+
+    def moves(self) -> tuple[Moved, ...]:
+        done = (Moved(name, it.reading.definition.name) for name, it in self.arrivals.items())
+        return (*done, *(Moved(name, reason=reason) for name, reason in self.reasons.items()))
+
+
+class Importer:
+    """Each plan counts on the servers of the plans before it."""
+
+    def __init__(
+        self, home: Home, registry: Registry, servers: Iterable[Definition], secrets: ReadSecrets
+    ) -> None:
+        self._home = home
+        self._registry = registry
+        self._servers = {server.name.lower(): server for server in servers}
+        self._read_secrets = secrets
+        self._planned_secrets: dict[str, dict[str, str]] = {}
+
+    def preview(self, client: str, project: str) -> tuple[Offer, ...]:
+        lists = self._registry.read(self._registry.lists(client, project))
+        plans = (self._plan(target, it, it.entries) for target, it in lists.items())
+        return tuple(_offer(plan) for plan in plans if plan.moves() or plan.problem)
+
+    def plan(self, pick: Pick) -> Plan:
+        target = self._registry.find(pick.place)
+        return self._plan(target, self._registry.read([target])[target], pick.entries)
+
+    def _plan(self, target: Target, contents: Contents, names: Collection[str]) -> Plan:
+        unconsented = (problem(target, f.cause, f.line) for f in contents.flaws if f.needs_consent)
+        if trouble := contents.fault or next(unconsented, None):
+            return Plan(target, problem=trouble)
+        ours = our_servers(contents.entries, self._home)
+        readings, reasons = {}, {}
+        for name in names:
+            try:
+                if name not in contents.entries:
+                    raise LeftAlone("There is no such entry.")
+                if name not in ours:
+                    readings[name] = read_entry(target.client, name, contents.entries[name])
+            except LeftAlone as reason:
+                reasons[name.encode(errors="replace").decode()] = str(reason)
+        # An entry that is off can join a server that is on, and not the other way round.
+        order = sorted(readings, key=lambda name: not readings[name].definition.enabled)
+        arrivals = {name: self._settle(contents.entries[name], readings[name]) for name in order}
+        return Plan(target, arrivals, reasons)
+
+    def _settle(self, entry: Any, reading: Reading) -> Arrival:
+        twin = next((it for it in self._servers.values() if self._is_twin(it, reading)), None)
+        name = twin.name if twin else server_name(reading.definition.name, self._servers)
+        definition = replace(reading.definition, name=name)
+        if not twin:
+            self._servers[name.lower()] = definition
+            self._planned_secrets[name] = reading.secrets
+        return Arrival(entry, replace(reading, definition=definition), merged=bool(twin))
+
+    def _is_twin(self, server: Definition, reading: Reading) -> bool:
+        wanted = reading.definition
+        # A server that was added here searches the PATH in another order.
+        finds_the_same = server.source == "imported" or os.path.isabs(server.command)
+        if not (finds_the_same and runs_alike(server, wanted) and server.enabled >= wanted.enabled):
+            return False
+        return reading.secrets == (
+            self._planned_secrets.get(server.name) or self._read_secrets(server)
+        )
+
+
+def carry_out(home: Home, registry: Registry, plan: Plan) -> Outcome:
+    """Point the entries at their servers, which must exist by now."""
+    target = plan.target
+
+    def edit(content: bytes | None) -> Edit:
+        config = Config(target, content)
+        refuse_unconsented(config, repairable=False)
+        entries, receipts = {}, []
+        for name, arrival in plan.arrivals.items():
+            if config.entries.get(name) != arrival.entry:
+                raise FileRefusal(problem(target, f"“{name}” has just changed, so try again"))
+            reading, server = arrival.reading, arrival.reading.definition.name
+            entries[name] = our_entry(target.client, home, server, reading.rest)
+            patch = patch_for(config, name, entries[name])
+            receipts.append(Receipt.of(target, name, server, reading.secrets, patch))
+        after = rewritten(config, entries)
+        Receipts(home).add(receipts)
+        return Edit(Intent("import", "", tuple(entries)), after, mended(config))
+
+    outcome = attempt_edit(home, target, edit, next_step_for(target))
+    if outcome.changed and target.place.project:
+        with contextlib.suppress(Refusal):  # Claude Code keeps the lists of folders that are gone.
+            registry.add_project(target.place.project)
+    return outcome
+
+
+def _offer(plan: Plan) -> Offer:
+    target = plan.target
+    candidates = [_candidate(name, arrival) for name, arrival in plan.arrivals.items()]
+    candidates += [Candidate(name, reason=reason) for name, reason in plan.reasons.items()]
+    title = target.client.title
+    return Offer(
+        target.place, title, target.path, tuple(candidates), is_teams(target), plan.problem
+    )
+
+
+def _candidate(name: str, arrival: Arrival) -> Candidate:
+    server = arrival.reading.definition
+    shown = server.left_to_client.get("env", {}) | dict.fromkeys(server.secrets, "••••••")
+    slots = {f"slot.{slot}": shown[slot] for slot in server.slots}
+    command = shlex.join(filled(word, slots) for word in (server.command, *server.args))
+    return Candidate(name, server.name, command, server.secrets, arrival.merged, server.enabled)

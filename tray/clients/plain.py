@@ -1,0 +1,77 @@
+"""From a server to an entry that a client runs without us. No I/O."""
+
+import re
+from typing import Any
+
+from tray.catalog.definition import Definition
+from tray.catalog.placeholders import (
+    TILDE,
+    filled,
+    secrets_apart,
+    setting_values,
+    spelled_out,
+    used_slots,
+)
+from tray.clients.foreign import LeftAlone, client_expands
+from tray.clients.table import Client
+
+_FULL_PATH = re.compile(r"(?:^|[=\s,;]|^\w+:(?!//))(?:/|\\\\|[A-Za-z]:[\\/])|^(?:file|sqlite):///")
+
+
+def plain_entry(
+    client: Client, definition: Definition, secrets: dict[str, str], old: dict[str, Any], home: str
+) -> dict[str, Any]:
+    """In place of our entry `old`, whose other keys stay. `home` is the user's folder."""
+    _check_literal(client, definition, secrets)
+    return _entry(client, definition, secrets, old, home)
+
+
+def portable_entry(
+    client: Client, definition: Definition, old: dict[str, Any]
+) -> tuple[dict[str, Any], tuple[str, ...]]:
+    """An entry for any machine, and the variables that it needs there in place of secrets."""
+    _check_literal(client, definition, {})
+    definition, _ = secrets_apart(definition)
+    settings = setting_values(definition)
+    for text in (definition.command, *definition.args, definition.cwd, *definition.env.values()):
+        text = filled(text, settings)
+        if TILDE.search(text) or (_FULL_PATH.search(text) and text != "/c"):  # `cmd /c`
+            raise LeftAlone(f"It names a path on this machine: {text}")
+    rules, names = client.launching, definition.secrets
+    if rules.reference or not names:
+        references = {name: rules.reference.replace("NAME", name) for name in names}
+        return _entry(client, definition, references, old, ""), names
+    if not rules.forwards or set(names) & set(definition.slots):
+        raise LeftAlone(f"It needs a secret, and {client.title} cannot take that from a variable.")
+    forwarded = [*old.get(rules.forwards, ()), *names]
+    return _entry(client, definition, {}, old, "") | {rules.forwards: forwarded}, names
+
+
+def _entry(
+    client: Client, definition: Definition, secrets: dict[str, str], old: dict[str, Any], home: str
+) -> dict[str, Any]:
+    settings = setting_values(definition)
+    own = {name: filled(text, settings) for name, text in definition.env.items()}
+    env = (old.get("env") or {}) | own | secrets
+    slots = {name: env.pop(name) for name in definition.slots if name in env}
+    if any(name not in slots for name in used_slots(definition)):
+        raise LeftAlone("Its command line needs a value from the client that it came from.")
+    command, cwd, *args = (
+        spelled_out(definition, text, home, slots)
+        for text in (definition.command, definition.cwd, *definition.args)
+    )
+    entry = old | {"command": command, "args": args, "env": env} | ({"cwd": cwd} if cwd else {})
+    return {key: value for key, value in entry.items() if key != "env" or value}
+
+
+def _check_literal(client: Client, definition: Definition, secrets: dict[str, str]) -> None:
+    if definition.source == "bundled" or not definition.command:
+        raise LeftAlone("It is run by MCP Tray itself, and cannot run without it.")
+    if definition.cwd and not client.launching.cwd:
+        raise LeftAlone(f"It needs a working folder, which {client.title} cannot give it.")
+    settings = setting_values(definition)
+    blanks = {f"slot.{name}": "" for name in definition.slots}
+    texts = (definition.command, *definition.args, definition.cwd, *definition.env.values())
+    for text in (*(filled(each, settings | blanks) for each in texts), *secrets.values()):
+        if client_expands(client, text):
+            raise LeftAlone(f"{client.title} would take a part of its settings for a variable.")

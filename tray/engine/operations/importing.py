@@ -1,0 +1,141 @@
+"""Importing clients' own servers, giving them back, sharing them, and undoing a removal.
+
+The editors are imported where they are used: an engine that only serves connectors needs none.
+"""
+
+import asyncio
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from tray.catalog.definition import Definition, check_name
+from tray.control import importing as requests
+from tray.control.clients import Outcome, Problem
+from tray.control.importing import Offer, Pick, Sharing, Transfer
+from tray.engine.caller import Caller, operation
+from tray.engine.core import Engine
+from tray.engine.operations.clients import _change, _work
+from tray.engine.operations.servers import _save, discard
+from tray.system.errors import Refusal
+
+if TYPE_CHECKING:
+    from tray.clients.importing import Plan
+    from tray.clients.registry import Registry
+
+
+@operation
+async def preview_import(caller: Caller, request: requests.PreviewImport) -> tuple[Offer, ...]:
+    from tray.clients.importing import Importer
+
+    home, known = caller.engine.home, _known(caller.engine)
+    return await _work(
+        caller, lambda it: Importer(home, it, *known).preview(request.client, request.project)
+    )
+
+
+@operation
+async def import_entries(caller: Caller, request: requests.Import) -> tuple[Transfer, ...]:
+    async with caller.engine.editing:
+        return tuple([await _import(caller, pick) for pick in request.picks])
+
+
+async def _import(caller: Caller, pick: Pick) -> Transfer:
+    from tray.clients.importing import Importer
+
+    home, known = caller.engine.home, _known(caller.engine)
+    plan = await _work(caller, lambda registry: Importer(home, registry, *known).plan(pick))
+    target = plan.target
+    outcome = Outcome(target.path, refused=plan.problem)
+    if plan.arrivals:
+        outcome = await _carry_out(caller, plan)
+    moves = () if outcome.refused else plan.moves()
+    return Transfer(target.place, target.client.title, outcome, moves)
+
+
+async def _carry_out(caller: Caller, plan: "Plan") -> Outcome:
+    """Servers first: a client that follows its file connects at once, and an engine that is
+    killed midway leaves the entries as they were. None is started, as its client may be needed."""
+    from tray.clients.importing import carry_out
+
+    engine, path = caller.engine, plan.target.path
+    new = [arrival.reading for arrival in plan.arrivals.values() if not arrival.merged]
+    made = []
+    try:
+        for reading in new:
+            made.append(await _create(caller, reading.definition, reading.secrets))
+        outcome = await _change(caller, lambda registry: carry_out(engine.home, registry, plan))
+    except Refusal as refusal:
+        outcome = Outcome(path, refused=Problem(str(refusal), path))
+    if outcome.refused:
+        for name in made:
+            await discard(engine, name)
+    return outcome
+
+
+@operation
+async def restore(caller: Caller, request: requests.Restore) -> tuple[Transfer, ...]:
+    from tray.clients.restoring import Restorer
+
+    home, known = caller.engine.home, _known(caller.engine)
+
+    def run(registry: "Registry") -> tuple[Transfer, ...]:
+        restorer = Restorer(home, registry, *known, with_secrets=request.with_secrets)
+        return restorer.restore(request.client, request.project)
+
+    return await _change(caller, run)
+
+
+@operation
+async def ask_sharing(caller: Caller, request: requests.AskSharing) -> Sharing:
+    from tray.clients.sharing import sharing
+
+    definition = caller.engine.server(request.name).definition
+    return await _work(caller, lambda registry: sharing(registry.find(request.place), definition))
+
+
+@operation
+async def register_for_everyone(caller: Caller, request: requests.RegisterForEveryone) -> Outcome:
+    from tray.clients.sharing import share
+
+    definition = caller.engine.server(request.name).definition
+    check_name(entry := request.entry or definition.name)
+
+    def run(registry: "Registry") -> Outcome:
+        target = registry.find(request.place)
+        if target.in_project:
+            registry.add_project(target.place.project)
+        return share(caller.engine.home, target, definition, entry, repair=request.repair)
+
+    return await _change(caller, run)
+
+
+@operation
+async def undo_remove(caller: Caller, request: requests.UndoRemove) -> list[str]:
+    from tray.clients.removals import Removals
+
+    engine = caller.engine
+    removals = Removals(engine.home, engine.launcher.secrets)
+    async with engine.editing:
+        removal, secrets = await asyncio.to_thread(removals.find, request.name)
+        if request.name.lower() in map(str.lower, engine.servers):
+            raise Refusal(f"There is already a server called “{request.name}”.")
+        await _create(caller, removal.definition, secrets)
+        return await _change(caller, lambda _: removals.put_back(removal))
+
+
+async def _create(caller: Caller, definition: Definition, secrets: dict[str, str]) -> str:
+    engine, name = caller.engine, definition.name
+    if engine.store.has(name):
+        raise Refusal(f"MCP Tray has a server called “{name}” that it cannot read.")
+    try:
+        engine.adopt(await _save(caller, definition, secrets))
+    except Refusal:
+        await asyncio.to_thread(engine.launcher.secrets.keep_only, name, ())
+        raise
+    return name
+
+
+def _known(engine: Engine) -> tuple[list[Definition], Callable[[Definition], dict[str, str]]]:
+    """The servers as they are now, and the way to their secrets, for a thread."""
+    vault = engine.launcher.secrets
+    definitions = [server.definition for server in engine.servers.values()]
+    return definitions, lambda server: vault.read(server.name, server.secrets)
