@@ -31,7 +31,7 @@ def test_the_oldest_lines_go_at_the_limit(tmp_path):
         write(writer, b"\n".join(b"%d %0999d" % (run, number) for number in range(10_000)))
     size = sum(path.stat().st_size for path in tmp_path.iterdir())
     assert entries.TIMELINE_BYTES - 2 * entries.SEGMENT_BYTES < size <= entries.TIMELINE_BYTES
-    last = TimelineReader(str(tmp_path)).read(last=2500)
+    last = TimelineReader(str(tmp_path)).read()[-2500:]
     assert [int(it.text[2:]) for it in last] == list(range(7500, 10_000))
 
 

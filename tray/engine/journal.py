@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
+from tray.timeline import records
 from tray.timeline.entries import LINE_BYTES, Kind
 from tray.timeline.writer import TimelineWriter
 
@@ -10,6 +11,8 @@ from tray.timeline.writer import TimelineWriter
 FLUSH_SECONDS = 0.05
 #: A line with no end, such as a progress bar or a question, is shown after this long.
 PARTIAL_SECONDS = 1.0
+#: A traceback comes in several writes. It waits this long for its end, so that nothing parts it.
+TRACEBACK_SECONDS = 0.1
 #: Kept for a diagnosis. Node prints a long stack after the line that matters.
 TAIL_BYTES = 32 << 10
 
@@ -45,14 +48,18 @@ class Output:
         self._partial = b""
         self._skipping = False
         self._timer: asyncio.TimerHandle | None = None
+        self._held = b""
+        self._release_timer: asyncio.TimerHandle | None = None
         self._tail = b""
         self._has_hinted = False
 
     def tail(self) -> tuple[str, ...]:
+        self._release()
         return tuple(self._tail.decode(errors="replace").splitlines())
 
     def forget_tail(self) -> None:
         """The server has done useful work since, so those lines explain no later crash."""
+        self._release()
         self._tail = b""
 
     def stderr(self, data: bytes) -> None:
@@ -61,7 +68,12 @@ class Output:
             self._skipping = not newline
         whole, newline, self._partial = (self._partial + data).rpartition(b"\n")
         if newline:
-            self._add(Kind.STDERR, whole)
+            self._held += whole + newline
+            if len(self._held) > LINE_BYTES or not records.may_go_on(whole):
+                self._release()
+            elif not self._release_timer:
+                loop = asyncio.get_running_loop()
+                self._release_timer = loop.call_later(TRACEBACK_SECONDS, self._release)
         if len(self._partial) > 2 * LINE_BYTES:  # Twice, so that no secret straddles the cut.
             self.finish()
             self._skipping = True
@@ -83,9 +95,18 @@ class Output:
 
     def finish(self) -> None:
         self._stop_timer()
+        self._release()
         if self._partial:
             self._add(Kind.STDERR, self._partial)
             self._partial = b""
+
+    def _release(self) -> None:
+        if self._release_timer:
+            self._release_timer.cancel()
+            self._release_timer = None
+        if held := self._held:
+            self._held = b""
+            self._add(Kind.STDERR, held[:-1])
 
     def _show_partial(self) -> None:
         self._timer = None

@@ -7,6 +7,7 @@ segments, `00000001.v1.log`; only the last one grows, and the oldest is deleted 
 """
 
 import enum
+import time as clock
 from pathlib import Path
 
 import msgspec
@@ -16,6 +17,7 @@ SEGMENT_BYTES = 1 << 20
 TIMELINE_BYTES = 20 << 20
 LINE_BYTES = 64 << 10
 CUT_MARK = " … [cut at 64 KiB]".encode()
+_TIME_DIGITS = 13
 
 
 class Kind(enum.StrEnum):
@@ -40,6 +42,12 @@ class Entry(msgspec.Struct, frozen=True, gc=False):
     client: str
     text: str
 
+    @property
+    def when(self) -> str:
+        """`2027-01-02 15:04:05.678`, in local time."""
+        second = clock.strftime("%Y-%m-%d %H:%M:%S", clock.localtime(self.time))
+        return f"{second}.{round(self.time * 1000) % 1000:03}"
+
 
 def prefix(time: float, kind: Kind, client: str) -> bytes:
     return f"{int(time * 1000)}\t{kind}\t{' '.join(client.split())}\t".encode(errors="replace")
@@ -51,7 +59,8 @@ def parse(lines: bytes) -> list[Entry]:
     for line in lines.decode(errors="replace").split("\n"):
         try:
             time, kind, client, text = line.split("\t", 3)
-            entries.append(Entry(int(time) / 1000, Kind(kind), client, text))
+            if len(time) <= _TIME_DIGITS:
+                entries.append(Entry(int(time) / 1000, Kind(kind), client, text))
         except ValueError:
             continue
     return entries

@@ -16,16 +16,9 @@ SHORTEST_SECRET = 4
 BUFFER_BYTES = 256 << 10
 
 
-class TimelineWriter:
-    def __init__(self, folder: str) -> None:
-        self._folder = Path(folder)
-        self._blocks: list[bytes] = []
-        self._size = 0
+class Masker:
+    def __init__(self) -> None:
         self._secrets: list[bytes] = []
-        self._segment = 0
-        self._room = 0
-        #: Why the last flush lost its entries.
-        self.trouble = ""
 
     def hide(self, secrets: Iterable[str]) -> None:
         """Also as JSON would spell them, and line by line."""
@@ -40,6 +33,18 @@ class TimelineWriter:
 
     def may_end_in_secret(self, text: bytes) -> bool:
         return any(text.endswith(it[:n]) for it in self._secrets for n in range(1, len(it)))
+
+
+class TimelineWriter(Masker):
+    def __init__(self, folder: str) -> None:
+        super().__init__()
+        self._folder = Path(folder)
+        self._blocks: list[bytes] = []
+        self._size = 0
+        self._segment = 0
+        self._room = 0
+        #: Why the last flush lost its entries.
+        self.trouble = ""
 
     def add(self, kind: Kind, client: str, text: bytes) -> bytes:
         """An entry for each line of `text`, which has no final newline. Returns what was kept."""
