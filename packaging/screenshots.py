@@ -64,7 +64,7 @@ def photograph(app: App, folder: Path) -> None:
     def shown() -> str:
         texts = [label.text() for label in window.findChildren(QLabel) if label.isVisible()]
         if window.page and (logs := window.page.panes.get("Logs")):
-            texts.append(logs.text.toPlainText())
+            texts += logs.feed.lines()
         return "\n".join(texts)
 
     def take(name: str, scheme: Scheme, server: str, tab: str, awaited: str) -> None:

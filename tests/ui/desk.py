@@ -72,9 +72,9 @@ class Desk:
         return self.window.page.panes[name]
 
     def log_shows(self, text):
-        log = self.tab("Logs").text
-        self.until(lambda: text in log.toPlainText())
-        return log.toPlainText()
+        feed = self.tab("Logs").feed
+        self.until(lambda: any(text in line for line in feed.lines()))
+        return "\n".join(feed.lines())
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 """The chosen server: its name, state and switch, above tabs that are built when first shown."""
 
 from collections.abc import Callable
-from typing import Protocol, cast
+from typing import Any, Protocol, cast
 
 from PySide6.QtWidgets import QTabWidget, QWidget
 
@@ -9,6 +9,7 @@ from tray.control.servers import RestartServer, SwitchServer
 from tray.control.status import ServerStatus
 from tray.ui.engine import EngineLink
 from tray.ui.marks import MARKS
+from tray.ui.sidebar import Sidebar
 from tray.ui.theme import GAP, MARGIN, SECTION_GAP
 from tray.ui.widgets import Button, Glyph, Label, Switch, column, row
 
@@ -21,6 +22,10 @@ class Pane(Protocol):
     def shut_down(self) -> None: ...
 
 
+class _Inspector(Protocol):
+    def open_request(self, method: str, params: dict[str, Any]) -> None: ...
+
+
 def _overview(link: EngineLink) -> Pane:
     from tray.ui.overview.pane import OverviewPane
 
@@ -28,7 +33,7 @@ def _overview(link: EngineLink) -> Pane:
 
 
 def _logs(link: EngineLink) -> Pane:
-    from tray.ui.logs import LogPane
+    from tray.ui.logs.pane import LogPane
 
     return LogPane(link)
 
@@ -99,7 +104,17 @@ class ServerPage(QWidget):
             self.panes[name] = pane = TABS[name](self._link)
             if layout := self.tabs.currentWidget().layout():
                 layout.addWidget(cast(QWidget, pane))
+            if wanted := getattr(pane, "inspection_wanted", None):
+                wanted.connect(self._inspect)
             pane.show_server(self._status)
+
+    def _inspect(self, server: str, method: str, params: dict[str, Any]) -> None:
+        # In the log of all servers, the call may be another's.
+        if server != self._status.name and (sidebar := self.window().findChild(Sidebar)):
+            sidebar.choose(server)
+        if server == self._status.name:
+            self.show_tab("Inspector")
+            cast(_Inspector, self.panes["Inspector"]).open_request(method, params)
 
     def _flip(self, on: bool) -> None:
         # The switch moves when the engine says that it has, so a refusal leaves it truthful.

@@ -1,0 +1,66 @@
+"""What a user pastes into a bug report. It leaves the machine, so it is masked once more."""
+
+import os
+import platform
+import re
+import shlex
+from importlib import metadata
+
+import tray
+from tray.catalog.credentials import in_arguments, values_to_mask
+from tray.control.status import ServerStatus
+from tray.system.home import Home
+from tray.timeline.pages import last_rows, written
+from tray.timeline.reader import Timelines
+from tray.timeline.writer import MASK, Masker
+
+REPORT_LINES = 100
+LINE_CHARACTERS = 500
+
+
+def report(home: Home, status: ServerStatus) -> str:
+    definition = status.definition
+    words = (definition.command, *definition.args)
+    try:
+        rows = last_rows(Timelines(home, status.name).pages(), REPORT_LINES)
+        recent = [written(row) for row in rows]
+    except OSError as error:
+        recent = [f"The log cannot be read: {error.strerror}."]
+    diagnosis = [status.diagnosis.sentence, *status.diagnosis.evidence] if status.diagnosis else []
+    values = {key: it for key, it in definition.values.items() if isinstance(it, str)}
+    masker = Masker()
+    masker.hide(values_to_mask(definition.env | values, words))
+    # As one text, since a private key runs over many lines.
+    masker.hide(in_arguments(["\n".join([*diagnosis, *recent])]))
+
+    def safe(text: str) -> str:
+        text = masker.masked(text.encode(errors="replace")).decode(errors="replace")
+        return text.replace(os.path.expanduser("~") + os.sep, f"~{os.sep}")
+
+    def quoted(lines: list[str]) -> list[str]:
+        """Cut after masking, so that no half of a secret is left."""
+        cut = (
+            it if len(it) <= LINE_CHARACTERS else f"{it[:LINE_CHARACTERS]}…"
+            for it in map(safe, lines)
+        )
+        return [f"    {line}" for line in cut]
+
+    # Here even one that is too short to be masked in a log is known by its place.
+    command = [safe(word) for word in words]
+    for secret in filter(None, in_arguments(words)):
+        place = re.compile(rf"(?<![^=:]){re.escape(secret)}(?![^@&;])")
+        command = [place.sub(MASK.decode(), word) for word in command]
+    facts = {
+        "MCP Tray": tray.__version__,
+        "System": platform.platform(),
+        "Python": f"{platform.python_version()}, MCP SDK {metadata.version('mcp')}",
+        "Server": f"{definition.name} ({definition.source})",
+        "State": f"{status.summary}; restarts: {status.restarts}",
+        "Command": shlex.join(command),
+        "Folder": safe(definition.cwd),
+        "Variables (values left out)": ", ".join([*definition.env, *definition.secrets]),
+    }
+    lines = [f"- {name}: {value}" for name, value in facts.items() if value]
+    lines += ["", "Diagnosis:", "", *quoted(diagnosis or ["None."])]
+    lines += ["", "Recent lines:", "", *quoted(recent or ["None."]), ""]
+    return "\n".join(lines)
