@@ -7,6 +7,7 @@ gets it. So these rules lean that way.
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 #: A shorter word under a name such as SORT_KEY is a choice, and would mask ordinary words.
 SHORTEST_WORD = 8
@@ -30,53 +31,76 @@ _SHAPES = re.compile(
     r"|(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\s\S]+)"
 )
 _URL = re.compile(r"https?://\S+")
-# Webhooks and hosted servers put the key in the path: a long run of both cases and digits.
-_RANDOM_SEGMENT = re.compile(r"/(?=\w*[a-z])(?=\w*[A-Z])(?=\w*\d)(\w[\w=-]{23,})")
+_RANDOM = r"(?=\w*[a-z])(?=\w*[A-Z])(?=\w*\d)\w[\w=-]{23,}"
+# Webhooks and hosted servers put the key in the path.
+_RANDOM_SEGMENT = re.compile(rf"/({_RANDOM})")
+_BARE_KEY = re.compile(rf"{_RANDOM}|(?=\d*[a-f])[0-9a-f]{{32,}}")
+_OPTION = re.compile(r"-[\w-]+")
+_ASSIGNMENT = re.compile(r"-[\w-]+=.*|\w+=\S*", re.DOTALL)
+
+
+class Found(NamedTuple):
+    """Where in a text a credential is, and the name that it is given under, if any."""
+
+    start: int
+    end: int
+    name: str = ""
 
 
 def is_credential(name: str, value: str) -> bool:
     """Whether a variable is a credential, or holds one as a database's address may."""
-    return _is_named_as_one(name, value) or any(_inside(value))
+    return _is_one(name, value) or any(_inside(value))
 
 
-def in_arguments(words: Sequence[str]) -> dict[str, str]:
-    """The credentials in a command line, each with the name that it is given under, if any."""
-    found: dict[str, str] = {}
+def is_framing(text: str) -> bool:
+    """Whether it is only what stands around a credential that comes from elsewhere."""
+    return not re.search(r"\w", text.removeprefix("Bearer "))
+
+
+def in_arguments(words: Sequence[str]) -> Iterator[list[Found]]:
+    """For each word of a command line, the credentials in it: in order, and not overlapping."""
     for before, word in zip(["", *words], words, strict=False):
-        found |= dict(_inside(word))
+        found = list(_inside(word))
         name, _, value = word.partition("=")
-        is_one_option = re.fullmatch(r"-[\w-]+=.*|\w+=\S*", word, re.DOTALL)
-        if is_one_option and _is_named_as_one(name, value):
-            found[value] = name
-        follows_option = re.fullmatch(r"-[\w-]+", before) and not word.startswith("-")
-        if follows_option and _is_named_as_one(before, word):
-            found[word] = before
-    return found
+        if _ASSIGNMENT.fullmatch(word) and _is_one(name, value):
+            found.append(Found(len(name) + 1, len(word), name))
+        option = before if _OPTION.fullmatch(before) else ""
+        if not word.startswith("-") and _is_one(option, word):
+            found.append(Found(0, len(word), option))
+        joined: list[Found] = []
+        for it in sorted(found, key=lambda it: (it.start, not it.name)):
+            if joined and it.start < joined[-1].end:
+                joined[-1] = joined[-1]._replace(end=max(it.end, joined[-1].end))
+            else:
+                joined.append(it)
+        yield joined
 
 
 def values_to_mask(env: Mapping[str, str], words: Sequence[str]) -> list[str]:
-    named = [value for name, value in env.items() if _is_named_as_one(name, value)]
-    inside = [part for value in env.values() for part, _ in _inside(value)]
-    return [*named, *inside, *in_arguments(words)]
+    whole = [value for name, value in env.items() if _is_one(name, value)]
+    places = [*zip(words, in_arguments(words), strict=True)]
+    places += [(text, list(_inside(text))) for text in (*env.values(), *words)]
+    return [*whole, *(text[it.start : it.end] for text, found in places for it in found)]
 
 
-def _is_named_as_one(name: str, value: str) -> bool:
-    matches = list(_NAME.finditer(name))
-    if not matches or _ABOUT_ONE.search(name) or _SWITCH.fullmatch(value):
+def _is_one(name: str, value: str) -> bool:
+    if _ABOUT_ONE.search(name) or _SWITCH.fullmatch(value):
         return False
+    if not (matches := list(_NAME.finditer(name))):
+        return bool(_BARE_KEY.fullmatch(value))
     is_word = len(value) < SHORTEST_WORD and (value.isalpha() or value.isdigit())
     if is_word and not any(match["sure"] for match in matches):
         return False
     return not (os.path.isabs(value) and os.path.exists(value))
 
 
-def _inside(text: str) -> Iterator[tuple[str, str]]:
+def _inside(text: str) -> Iterator[Found]:
     for shape in _SHAPES.finditer(text):
-        yield shape[shape.lastindex or 0], ""
-    for url in _URL.findall(text):
-        yield from ((segment, "") for segment in _RANDOM_SEGMENT.findall(url))
+        yield Found(*shape.span(shape.lastindex or 0))
+    for url in _URL.finditer(text):
+        yield from (Found(*it.span(1)) for it in _RANDOM_SEGMENT.finditer(text, *url.span()))
     for named in _NAMED.finditer(text):
         name = named[1] or named[2]
         value = _NAME.search(name) and _VALUE.match(text, named.end())
-        if value and _is_named_as_one(name, value[1]):
-            yield value[1], name
+        if value and _is_one(name, value[1]):
+            yield Found(*value.span(1), name)

@@ -6,6 +6,7 @@ Only what a server has declared is a placeholder. Any other `${…}` is the user
 import os
 import re
 from collections.abc import Container
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -13,6 +14,8 @@ from tray.catalog import credentials
 from tray.catalog.definition import Definition
 
 PLACEHOLDER = re.compile(r"\$\{(data|(?:setting|slot)\.[\w-]+)\}")
+#: A placeholder, or the text up to the next one.
+_PIECE = re.compile(rf"{PLACEHOLDER.pattern}|(?:(?!{PLACEHOLDER.pattern}).)+", re.DOTALL)
 TILDE = re.compile(r"^~(?=$|[/\\])|(?<==)~(?=[/\\])")
 
 
@@ -61,38 +64,27 @@ def secrets_apart(definition: Definition) -> tuple[Definition, dict[str, str]]:
     env = definition.env
     secrets = {name: value for name, value in env.items() if credentials.is_credential(name, value)}
     words = [definition.command, *definition.args]
-    slots = list(definition.slots)
-    found = credentials.in_arguments(words)
-    names: dict[str, str] = {}
+    slots: dict[str, str] = {}
 
-    def set_apart(match: re.Match[str]) -> str:
+    def set_apart(label: str, match: re.Match[str]) -> str:
         value = match[0]
-        if PLACEHOLDER.fullmatch(value):
+        if PLACEHOLDER.fullmatch(value) or credentials.is_framing(value):
             return value
-        if value not in names:
-            taken = {*env, *definition.secrets, *slots}
-            names[value] = variable_name(f"ARG {found[value] or 'SECRET'}", taken)
-            secrets[names[value]] = value
-            slots.append(names[value])
-        return slot(names[value])
+        taken = {*env, *definition.secrets, *definition.slots, *slots.values()}
+        name = slots.setdefault(value, variable_name(f"ARG {label or 'SECRET'}", taken))
+        secrets[name] = value
+        return slot(name)
 
-    if values := [value for value in found if not PLACEHOLDER.search(value)]:
-        longest_first = map(re.escape, sorted(values, key=len, reverse=True))
-        pattern = re.compile("|".join([PLACEHOLDER.pattern, *longest_first]))
-        # A password such as "postgres" may also be a part of the package's name.
-        words = [
-            pattern.sub(set_apart, word) if _holds_one(before, word) else word
-            for before, word in zip(["", *words], words, strict=False)
-        ]
+    for index, found in enumerate(list(credentials.in_arguments(words))):
+        for start, end, label in reversed(found):
+            word = words[index]
+            inner = _PIECE.sub(partial(set_apart, label), word[start:end])
+            words[index] = word[:start] + inner + word[end:]
     return replace(
         definition,
         command=words[0],
         args=tuple(words[1:]),
         env={name: value for name, value in env.items() if name not in secrets},
         secrets=(*definition.secrets, *secrets),
-        slots=tuple(slots),
+        slots=(*definition.slots, *slots.values()),
     ), secrets
-
-
-def _holds_one(before: str, word: str) -> bool:
-    return any(value in word for value in credentials.in_arguments([before, word]))

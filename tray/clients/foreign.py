@@ -6,7 +6,6 @@ connector, whose environment and working folder become the server's.
 
 import itertools
 import json
-import ntpath
 import os
 import re
 import unicodedata
@@ -28,6 +27,7 @@ _SOURCES_OF_VARIABLES = ("envFile", "env_vars")
 # What JSON makes of "C:\new\bin". A script for `python -c` may well hold a newline or a tab.
 _EATEN_BACKSLASH = re.compile(r"[\b\f]|(?:^|[=;])[A-Za-z]:(?:\\[^\n\r\t]*)?[\n\r\t]")
 _DEFAULT = re.compile(r":-([^}]*)")
+_SECRET_DEFAULT = "A variable in its command line has a default that seems to be a secret."
 
 
 class LeftAlone(Exception):
@@ -43,6 +43,8 @@ class Reading(msgspec.Struct, frozen=True):
 
 
 def read_entry(client: Client, name: str, entry: Any) -> Reading:
+    if not isinstance(entry, dict):
+        raise LeftAlone("It does not describe a server.")
     entry = _checked(client, name, entry)
     rules = client.launching
     given: dict[str, Any] = entry.get("env") or {}
@@ -109,10 +111,8 @@ def _fit_name(entry: str) -> str:
     return name
 
 
-def _checked(client: Client, name: str, entry: Any) -> dict[str, Any]:
+def _checked(client: Client, name: str, entry: dict[str, Any]) -> dict[str, Any]:
     """The entry in today's form, if it is one that we can run."""
-    if not isinstance(entry, dict):
-        raise LeftAlone("It does not describe a server.")
     if any(entry.get(key) for key in _REMOTE_KEYS) or entry.get("type") not in (None, "stdio"):
         raise LeftAlone(f"It is a remote server, which {client.title} reaches by itself.")
     if isinstance(older := entry.get("command"), dict) and client.launching.nests_command:
@@ -140,7 +140,7 @@ def _checked(client: Client, name: str, entry: Any) -> dict[str, Any]:
     whole = json.dumps([name, entry], ensure_ascii=False, default=str)
     if any("\0" in text for text in texts) or re.search("[\ud800-\udfff]", whole):
         raise LeftAlone("It holds a character that no program can be given.")
-    return entry  # type: ignore[no-any-return]
+    return entry
 
 
 def _stays(client: Client, name: str, value: Any) -> bool:
@@ -153,9 +153,12 @@ def _own_text(client: Client, value: str) -> str:
     """Without the client's variables, but with their defaults."""
     if not client_expands(client, value):
         return value
-    own = re.sub(client.launching.variables, lambda it: "".join(_DEFAULT.findall(it[0])), value)
-    is_framing = ntpath.isabs(own) or not re.search(r"\w", own.removeprefix("Bearer"))
-    return "" if is_framing else own
+    own = _by_default(client, value)
+    return "" if own.startswith(("/", "\\")) or credentials.is_framing(own) else own
+
+
+def _by_default(client: Client, text: str) -> str:
+    return re.sub(client.launching.variables, lambda it: "".join(_DEFAULT.findall(it[0])), text)
 
 
 def _with_slots(
@@ -168,7 +171,7 @@ def _with_slots(
     def moved(match: re.Match[str]) -> str:
         text = match[0]
         if credentials.is_credential(text[2:].partition(":-")[0], _own_text(client, text)):
-            raise LeftAlone("A variable in its command line has what seems a secret as default.")
+            raise LeftAlone(_SECRET_DEFAULT)
         taken = {*env, *names.values()}
         return slot(names.setdefault(text, variable_name(f"MCP_TRAY {text}", taken)))
 
@@ -181,6 +184,10 @@ def _with_slots(
         ):
             raise LeftAlone(f"Its command line has a part that only {client.title} can work out.")
     if rules.variables:
+        defaults = [it for word in words for it in _DEFAULT.findall(word) if it]
+        secrets = credentials.values_to_mask({}, [_by_default(client, word) for word in words])
+        if any(default in secret for default in defaults for secret in secrets):
+            raise LeftAlone(_SECRET_DEFAULT)
         words = [re.sub(rules.variables, moved, word) for word in words]
     return words, {name: text for text, name in names.items()}
 

@@ -31,6 +31,8 @@ def portable_entry(
 ) -> tuple[dict[str, Any], tuple[str, ...]]:
     """An entry for any machine, and the variables that it needs there in place of secrets."""
     _check_literal(client, definition, {})
+    if definition.left_to_client:
+        raise LeftAlone("It needs values from the client that it came from.")
     definition, _ = secrets_apart(definition)
     settings = setting_values(definition)
     for text in (definition.command, *definition.args, definition.cwd, *definition.env.values()):

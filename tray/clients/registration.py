@@ -6,12 +6,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from tray.catalog.store import Store
 from tray.clients.backups import Backups, Intent
 from tray.clients.config import Config, problem
 from tray.clients.entries import free_name, our_entry, our_servers
 from tray.clients.locations import Target
+from tray.clients.receipts import Receipts
 from tray.clients.reports import FileRefusal, Outcome
 from tray.clients.syntax import Fault
+from tray.clients.table import Client
 from tray.clients.writing import Edit, attempt_edit
 from tray.system.home import Home
 
@@ -86,9 +89,16 @@ def _add(
         refuse_unconsented(config, repairable=True)
     name = entry_name(home, config, server, name)
     old = config.entries.get(name)
-    entry = our_entry(client, home, server, old)
+    entry = our_entry(client, home, server, old or client.fields | _left_to(client, home, server))
     intent = Intent("register", server, (name,), first=not config.entries)
     return Edit(intent, config.edited({} if entry == old else {name: entry}), mended(config))
+
+
+def _left_to(client: Client, home: Home, server: str) -> dict[str, Any]:
+    """What an imported server needs in a new entry of the client that it came from."""
+    if not any(it.server == server and it.target.client == client for it in Receipts(home).all()):
+        return {}
+    return next((it.left_to_client for it in Store(home).load() if it.name == server), {})
 
 
 def _remove(home: Home, target: Target, server: str, content: bytes | None) -> Edit | None:
