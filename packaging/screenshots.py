@@ -5,6 +5,7 @@ The "clients" are real connectors that introduce themselves under the clients' n
 """
 
 import contextlib
+import json
 import os
 import sys
 import tempfile
@@ -16,17 +17,24 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 
 from PySide6.QtGui import QFont  # noqa: E402
-from PySide6.QtWidgets import QApplication, QLabel  # noqa: E402
+from PySide6.QtWidgets import QApplication, QLabel, QWidget  # noqa: E402
 
 from tests.conftest import clean_environment  # noqa: E402
 from tests.support.app import PATIENCE, App  # noqa: E402
 from tray.control.clients import Place, Register  # noqa: E402
 from tray.control.servers import SwitchServer  # noqa: E402
 from tray.ui.app import Desktop  # noqa: E402
+from tray.ui.clients.importing import ImportDialog, start_import  # noqa: E402
 from tray.ui.theme import Scheme, apply_theme  # noqa: E402
 
 #: For the last layout and paint.
 SETTLE_SECONDS = 0.3
+#: They are previewed, and never started.
+CURSORS_OWN = {
+    "tickets": {"command": "uvx", "args": ["ticket-server"], "env": {"TICKETS_API_KEY": "k" * 20}},
+    "calendar": {"command": "npx", "args": ["-y", "calendar-server"]},
+    "wiki": {"url": "https://wiki.example/mcp"},
+}
 
 
 def stage(app: App, home: Path) -> None:
@@ -36,6 +44,11 @@ def stage(app: App, home: Path) -> None:
         app.ask(SwitchServer(name, True))
     for client in ("claude-desktop", "cursor"):
         app.ask(Register("notes", Place(client)))
+    app.ask(Register("code-stats", Place("claude-code")))
+    file = home / ".cursor" / "mcp.json"
+    config = json.loads(file.read_text())
+    config["mcpServers"] |= CURSORS_OWN
+    file.write_text(json.dumps(config))
     (home / "weather.py").write_text("raise SystemExit('Error: WEATHER_API_KEY is not set')")
     app.add("weather", "python3", "~/weather.py")
     claude, cursor = (app.connect("notes", client=name) for name in ("claude-ai", "cursor"))
@@ -71,12 +84,15 @@ def photograph(app: App, folder: Path) -> None:
         apply_theme(qt, scheme)
         window.sidebar.choose(server)
         window.show_tab(tab)
+        save(name, window, awaited)
+
+    def save(name: str, widget: QWidget, awaited: str) -> None:
         wait(lambda: awaited in shown())
         settled = time.monotonic() + SETTLE_SECONDS
         wait(lambda: time.monotonic() > settled)
         for path in (os.environ["HOME"], str(ROOT), sys.prefix):
             assert path not in shown(), f"{name} would show {path}"
-        window.grab().save(str(folder / f"{name}.png"))
+        widget.grab().save(str(folder / f"{name}.png"))
 
     with contextlib.ExitStack() as stack:
         stack.callback(desktop.shut_down)
@@ -86,6 +102,12 @@ def photograph(app: App, folder: Path) -> None:
         take("window", "light", "notes", "Overview", " MB")
         take("diagnosis", "dark", "weather", "Overview", "WEATHER_API_KEY")
         take("logs", "dark", "notes", "Logs", "search_notes")
+        apply_theme(qt, "light")
+        window.sidebar.choose_clients()
+        save("clients", window, "of its own")
+        start_import(window, desktop.link)
+        wait(lambda: window.findChild(ImportDialog))
+        save("import", window.findChild(ImportDialog), "keychain")
 
 
 def main() -> None:

@@ -71,6 +71,34 @@ class Desk:
         self.qtbot.mouseClick(bar, LEFT, pos=bar.tabRect(number).center())
         return self.window.page.panes[name]
 
+    def clients(self):
+        self.press("Clients")
+        return self.window.clients
+
+    def cell(self, name, place):
+        """Its index on the Clients page, once it is there."""
+        cells = self.window.clients.grid.cells
+        self.until(lambda: self.status(name) and place in [it.place for it in cells.listings])
+        row = [each.name for each in cells.servers].index(name)
+        return cells.index(row, [each.place for each in cells.listings].index(place))
+
+    def tick(self, name, place):
+        grid, index = self.window.clients.grid, self.cell(name, place)
+        grid.scrollTo(index)
+        self.qtbot.mouseClick(grid.viewport(), LEFT, pos=grid.visualRect(index).center())
+
+    def cell_says(self, name, place, text):
+        said = Qt.ItemDataRole.AccessibleTextRole
+        self.cell(name, place)
+        cells = self.window.clients.grid.cells
+
+        def texts():
+            columns = [n for n, each in enumerate(cells.listings) if each.place == place]
+            row = [each.name for each in cells.servers].index(name)
+            return [cells.index(row, column).data(said) for column in columns]
+
+        self.until(lambda: any(each.endswith(f": {text}") for each in texts()))
+
     def log_shows(self, text):
         feed = self.tab("Logs").feed
         self.until(lambda: any(text in line for line in feed.lines()))

@@ -199,8 +199,8 @@ def test_a_server_is_added_to_a_project_and_removed(desk, tmp_path, choice, clie
     desk.choose("notes")
     desk.tab("Overview").places.project.menu().actions()[choice].trigger()
     desk.pick(tmp_path)
-    desk.sees("Added.")
+    desk.sees("Added notes. The entry works on this computer alone.")
     assert "notes" in json.loads((tmp_path / file).read_text())["mcpServers"]
     desk.press(f"Remove from {client} in {tmp_path.name}")
-    desk.sees("Removed.")
+    desk.sees("Removed notes.")
     assert not (tmp_path / file).exists()  # It held nothing but our entry.

@@ -80,6 +80,7 @@ class Desktop(QObject):
 
             self.icon = TrayIcon(self.link)
             self.icon.opened.connect(self.window.present)
+            self.icon.followed.connect(self.window.follow)
             self.icon.quit.triggered.connect(self._ask_to_quit)
             self.icon.stop.triggered.connect(self._ask_to_stop)
             self.icon.show()

@@ -42,18 +42,11 @@ class RequestDialog(Dialog):
         try:
             request = self.request()
         except Refusal as refusal:
-            self._refused(str(refusal))
+            self.fail(str(refusal))
             return
         self.action.setEnabled(False)
-        self._link.ask(request, self._done, self._refused)
+        self._link.ask(request, self._done, self.fail)
 
     def _done(self, _: object) -> None:
         if isValid(self):  # The user may have closed it meanwhile.
             self.accept()
-
-    def _refused(self, why: str) -> None:
-        if isValid(self):
-            self.action.setEnabled(True)
-            self.problem.say(why, "danger")
-        else:
-            self._link.refused.emit(why)

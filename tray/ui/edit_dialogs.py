@@ -5,12 +5,22 @@ from collections.abc import Callable
 from msgspec.structs import replace
 from PySide6.QtWidgets import QCheckBox, QLayout, QLineEdit, QWidget
 
+from tray.catalog.credentials import in_arguments, is_credential
 from tray.catalog.definition import Definition, Setting, SettingValue
+from tray.catalog.placeholders import PLACEHOLDER
 from tray.control.servers import EditServer
 from tray.system.errors import Refusal
 from tray.ui.dialogs import RequestDialog
 from tray.ui.engine import EngineLink
-from tray.ui.fields import FieldList, TextField, VariableField, line_edit, read_variables, texts
+from tray.ui.fields import (
+    FieldList,
+    TextField,
+    VariableField,
+    conceal,
+    line_edit,
+    read_variables,
+    texts,
+)
 from tray.ui.theme import SECTION_GAP
 from tray.ui.widgets import Label, column, scrolling
 
@@ -18,6 +28,12 @@ from tray.ui.widgets import Label, column, scrolling
 def _labelled(title: str, field: QWidget, hint: str = "") -> QLayout:
     hints = [Label(hint, "caption", wrap=True)] if hint else []
     return column(Label(title, "strong", wrap=True), *hints, field, gap=6)
+
+
+def credentials_in(definition: Definition) -> list[str]:
+    """Those that its command line spells out, the longest first."""
+    found = in_arguments([definition.command, *definition.args])
+    return sorted((it for it in found if not PLACEHOLDER.fullmatch(it)), key=len, reverse=True)
 
 
 class EditDialog(RequestDialog):
@@ -29,6 +45,10 @@ class EditDialog(RequestDialog):
             [TextField("Argument", argument) for argument in definition.args],
             lambda: TextField("Argument", None),
         )
+        hidden = credentials_in(definition)
+        for field in (self.command, *self.arguments.fields):
+            if any(value in field.edit.text() for value in hidden):
+                conceal(field.edit)
         self.folder = TextField("Working folder", definition.cwd, "directory", "Each client's own")
         variables = [VariableField(name, value) for name, value in definition.env.items()]
         variables += [VariableField(name, stored=True) for name in definition.secrets]
@@ -78,6 +98,8 @@ def _setting_field(
         box.setChecked(value == "true")
         return box, lambda: "true" if box.isChecked() else "false"
     field = TextField(setting.title, "".join(value), setting.type)
+    if is_credential(setting.key, field.edit.text()):
+        conceal(field.edit)
     return field, lambda: field.value() or ""
 
 

@@ -3,9 +3,12 @@
 from collections.abc import Callable, Iterable
 from typing import Generic, TypeVar
 
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QToolButton, QWidget
 
+from tray.catalog.credentials import is_credential
 from tray.system.errors import Refusal
+from tray.ui import theme
 from tray.ui.dialogs import pick_path
 from tray.ui.widgets import Button, column, row
 
@@ -21,6 +24,18 @@ def line_edit(name: str, text: str = "", hint: str = "") -> QLineEdit:
     edit.setText(text)
     edit.setCursorPosition(0)
     return edit
+
+
+def conceal(edit: QLineEdit) -> None:
+    """Dots until the user asks to see it."""
+    edit.setEchoMode(QLineEdit.EchoMode.Password)
+    show = edit.addAction(theme.icon("eye"), QLineEdit.ActionPosition.TrailingPosition)
+    show.setText("Show it")
+    for button in edit.findChildren(QToolButton):
+        button.setAccessibleName(show.text())
+        button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    show.triggered.connect(lambda: edit.setEchoMode(QLineEdit.EchoMode.Normal))
+    show.triggered.connect(lambda: show.setVisible(False))
 
 
 class TextField(QWidget):
@@ -61,6 +76,8 @@ class VariableField(QWidget):
         self.stored = stored
         self.name = line_edit("Variable's name", name, "NAME")
         self.value = line_edit("Variable's value", value, "Unchanged" if stored else "Value")
+        if is_credential(name, value) and not stored:
+            conceal(self.value)
         self.secret = QCheckBox("Secret")
         self.secret.toggled.connect(self._mask)
         self.secret.setChecked(stored)
@@ -73,7 +90,8 @@ class VariableField(QWidget):
         self.setFocusProxy(self.name)
 
     def _mask(self, secret: bool) -> None:
-        self.value.setEchoMode(QLineEdit.EchoMode.Password if secret else QLineEdit.EchoMode.Normal)
+        hidden = secret or any(show.isVisible() for show in self.value.actions())
+        self.value.setEchoMode(QLineEdit.EchoMode.Password if hidden else QLineEdit.EchoMode.Normal)
 
 
 def read_variables(fields: Iterable[VariableField]) -> tuple[dict[str, str], dict[str, str]]:

@@ -6,6 +6,7 @@ from PySide6.QtCore import (
     QAbstractItemModel,
     QAbstractListModel,
     QEvent,
+    QItemSelectionModel,
     QModelIndex,
     QPersistentModelIndex,
     QRect,
@@ -13,7 +14,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QFont, QFontMetrics, QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QFrame, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from tray.control.servers import SwitchServer
@@ -21,13 +22,13 @@ from tray.control.status import ServerStatus, State
 from tray.ui import theme
 from tray.ui.engine import EngineLink
 from tray.ui.marks import MARKS, tally
+from tray.ui.painting import fonts, paint_line, paint_switch
 from tray.ui.widgets import (
     SWITCH_SIZE,
     Button,
     Glyph,
     Label,
     column,
-    paint_switch,
     plain_tooltip,
     row,
 )
@@ -118,12 +119,10 @@ class ServerDelegate(QStyledItemDelegate):
 
         left, height = area.left() + 2 * PADDING + side, option.fontMetrics.height()
         line = QRect(left, area.top() + PADDING, switch.left() - left - 4, height)
-        strong, small = QFont(option.font), QFont(option.font)
-        strong.setWeight(QFont.Weight.DemiBold)
-        small.setPointSizeF(small.pointSizeF() * theme.SMALL)
-        _write(painter, line, server.definition.label, strong, "text")
+        strong, small = fonts(option.font)
+        paint_line(painter, line, server.definition.label, strong, "text")
         tint = "danger" if server.state is State.FAILED else "muted"
-        _write(painter, line.translated(0, height + 2), server.summary, small, tint)
+        paint_line(painter, line.translated(0, height + 2), server.summary, small, tint)
         painter.restore()
 
     def editorEvent(
@@ -141,15 +140,8 @@ class ServerDelegate(QStyledItemDelegate):
         return clicked or pressed
 
 
-def _write(painter: QPainter, line: QRect, text: str, font: QFont, tint: str) -> None:
-    painter.setFont(font)
-    painter.setPen(theme.colour(tint))
-    fitted = QFontMetrics(font).elidedText(text, Qt.TextElideMode.ElideRight, line.width())
-    painter.drawText(line, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, fitted)
-
-
 class Sidebar(QFrame):
-    #: `chosen` is another server, or its status has changed.
+    #: `chosen` is another server, its status has changed, or `clients` has been chosen or left.
     changed = Signal()
 
     def __init__(self, link: EngineLink) -> None:
@@ -166,6 +158,12 @@ class Sidebar(QFrame):
         self.list.setModel(self.model)
         self.list.setItemDelegate(self._delegate)
         self.list.selectionModel().currentChanged.connect(self.changed)
+        self.list.selectionModel().selectionChanged.connect(self._selected)
+        self.clients = Button("Clients", self.choose_clients, "page", icon="clients")
+        self.clients.setCheckable(True)
+        self.alert = Label(role="badge", tone="warning")
+        self.alert.hide()
+        self.clients.setLayout(row(None, self.alert, margin=6))
         self._tally = Label(role="caption")
         self.stop = Button("Stop everything", role="quiet", icon="power")
         self.quit = Button("Quit", role="quiet")
@@ -174,7 +172,7 @@ class Sidebar(QFrame):
         heading = row(Label("Servers", "section"), None, self._tally)
         heading.setContentsMargins(PADDING, theme.GAP, PADDING, 0)
         footer = row(self.stop, None, self.quit)
-        self.setLayout(column(brand, heading, self.list, footer, margin=PADDING))
+        self.setLayout(column(brand, self.clients, heading, self.list, footer, margin=PADDING))
         self.setFixedWidth(WIDTH_IN_CHARACTERS * self.fontMetrics().horizontalAdvance("x"))
         link.changed.connect(self._refresh)
 
@@ -187,15 +185,36 @@ class Sidebar(QFrame):
         if (index := self.model.find(name)).isValid():
             self.list.setCurrentIndex(index)
 
+    def choose_clients(self) -> None:
+        self.clients.setChecked(True)
+        self.list.clearSelection()
+        self.changed.emit()
+
+    def show_troubles(self, files: int) -> None:
+        self.alert.setText(f"{files} to fix")
+        self.alert.setVisible(bool(files))
+        self.clients.setAccessibleDescription(self.alert.text() if files else "")
+
+    def _selected(self) -> None:
+        if self.list.selectionModel().hasSelection() and self.clients.isChecked():
+            self.clients.setChecked(False)
+            self.changed.emit()
+
+    def _keep_to(self, index: QModelIndex) -> None:
+        """A change in the list must not take the user off the Clients page."""
+        flags = QItemSelectionModel.SelectionFlag
+        how = flags.NoUpdate if self.clients.isChecked() else flags.ClearAndSelect
+        self.list.selectionModel().setCurrentIndex(index, how)
+
     def _refresh(self) -> None:
         before, place = self.chosen, self.list.currentIndex().row()
         servers = self._link.snapshot.servers
         self.model.show(servers)
         self._tally.setText(tally(servers))
         if before and not self.chosen:
-            self.choose(before.name)
+            self._keep_to(self.model.find(before.name))
         if not self.chosen:  # Where the chosen server has gone, its neighbour takes its place.
-            self.list.setCurrentIndex(self.model.index(min(max(place, 0), len(servers) - 1)))
+            self._keep_to(self.model.index(min(max(place, 0), len(servers) - 1)))
         self.changed.emit()
 
     def _flip(self, server: ServerStatus) -> None:

@@ -46,35 +46,37 @@ def state_icon(state: State) -> QIcon:
 
 
 class TrayIcon(QSystemTrayIcon):
-    #: The user wants the window, at the server named if there is one.
-    opened = Signal(str)
+    #: The user wants the window.
+    opened = Signal()
+    #: The user has clicked on the notification of this `Notice`.
+    followed = Signal(object)
 
     def __init__(self, link: EngineLink) -> None:
         super().__init__()
         self._link = link
         self._state: State | None = None
-        self._noticed = ""
+        self._noticed = Notice("", "")
         self.ticks: dict[str, QAction] = {}
         self.menu = QMenu()
-        self.open = self.menu.addAction("Open MCP Tray", lambda: self.opened.emit(""))
+        self.open = self.menu.addAction("Open MCP Tray", lambda: self.opened.emit())
         self.menu.addSeparator()
         self._after_ticks = self.menu.addSeparator()
         self.stop = self.menu.addAction("Stop everything…")
         self.quit = self.menu.addAction("Quit")
         self.setContextMenu(self.menu)
         self.activated.connect(self._clicked)
-        self.messageClicked.connect(lambda: self.opened.emit(self._noticed))
+        self.messageClicked.connect(lambda: self.followed.emit(self._noticed))
         link.changed.connect(self._refresh)
         self._refresh()
 
     def notify(self, notice: Notice) -> None:
-        self._noticed = notice.server
+        self._noticed = notice
         self.showMessage(notice.title.translate(_NO_MARKUP), notice.text.translate(_NO_MARKUP))
 
     def _clicked(self, reason: QSystemTrayIcon.ActivationReason) -> None:
         # On macOS the same click has opened the menu.
         if reason != self.ActivationReason.Context and sys.platform != "darwin":
-            self.opened.emit("")
+            self.opened.emit()
 
     def _refresh(self) -> None:
         servers = self._link.snapshot.servers

@@ -5,8 +5,8 @@ import math
 from collections.abc import Callable
 from typing import Literal
 
-from PySide6.QtCore import QRect, QRectF, QSize, QSizeF, Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QPen
+from PySide6.QtCore import QEvent, QObject, QSize, QSizeF, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
     QBoxLayout,
@@ -17,18 +17,21 @@ from PySide6.QtWidgets import (
     QLayout,
     QPushButton,
     QScrollArea,
+    QSizePolicy,
     QTextEdit,
     QVBoxLayout,
     QWidget,
 )
+from shiboken6 import isValid
 
 from tray.ui import theme
+from tray.ui.painting import paint_switch
 from tray.ui.theme import GAP, MARGIN, SECTION_GAP
 
 TextRole = Literal[
     "body", "title", "heading", "strong", "muted", "caption", "section", "mono", "code", "badge"
 ]
-ButtonRole = Literal["normal", "primary", "accent", "danger", "quiet"]
+ButtonRole = Literal["normal", "primary", "accent", "danger", "quiet", "page"]
 Tone = Literal["", "accent", "good", "warning", "danger"]
 #: In a row or a column, None is a space that stretches.
 Part = QWidget | QLayout | None
@@ -98,6 +101,40 @@ def scrolling(layout: QLayout) -> QScrollArea:
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setWidget(content)
     return area
+
+
+class FittedArea(QScrollArea):
+    """As tall as what it holds, and scrolls only where there is no room for that."""
+
+    def __init__(self, layout: QLayout) -> None:
+        super().__init__(widgetResizable=True)
+        self._content = QWidget()
+        self._content.setLayout(layout)
+        self.setWidget(self._content)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        policy = QSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
+        policy.setHeightForWidth(True)
+        self.setSizePolicy(policy)
+
+    def heightForWidth(self, width: int) -> int:
+        return max(self._content.heightForWidth(width), 0)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, 0)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.LayoutRequest:
+            self.updateGeometry()
+        return super().eventFilter(watched, event)
+
+
+def explained(choice: QAbstractButton, text: str) -> QLayout:
+    """A tick or a radio button, above a caption that lines up with its words."""
+    choice.setAccessibleName(choice.accessibleName() or choice.text())
+    choice.setAccessibleDescription(text)
+    caption = Label(text, "caption", wrap=True)
+    caption.setIndent(theme.ICON_SIZE + GAP)
+    return column(choice, caption, gap=2)
 
 
 class Label(QLabel):
@@ -210,6 +247,8 @@ class Banner(QFrame):
         layout = row(self._glyph, gap=10, margin=12)
         layout.setAlignment(self._glyph, Qt.AlignmentFlag.AlignTop)
         layout.addLayout(self.body, 1)
+        self._row = layout
+        self._offers: QWidget | None = None
         if closable:
             close = Button("", self.hide, "quiet", icon="close", tip="Dismiss")
             close.setStyleSheet("padding: 0; min-height: 16px")
@@ -217,7 +256,22 @@ class Banner(QFrame):
         self.setLayout(layout)
         self.hide()
 
-    def say(self, text: str, tone: Tone = "warning") -> None:
+    def beside(self, button: QWidget) -> None:
+        """A button that stays, on the sentence's own line."""
+        self._row.insertWidget(2, button)
+        for number in range(self._row.count()):
+            if item := self._row.itemAt(number):
+                item.setAlignment(Qt.AlignmentFlag.AlignVCenter)
+
+    def say(self, text: str, tone: Tone = "warning", *buttons: QWidget) -> None:
+        """The buttons last for as long as this sentence does."""
+        if self._offers:
+            self._offers.hide()
+            self._offers.deleteLater()
+        self._offers = QWidget() if buttons else None
+        if self._offers:
+            self._offers.setLayout(row(*buttons, None))
+            self.body.addWidget(self._offers)
         self.label.setText(text)
         self.setAccessibleName(text)
         set_variant(self, "tone", tone)
@@ -250,24 +304,6 @@ class EmptyView(QWidget):
         self.text.setText(text)
 
 
-def paint_switch(painter: QPainter, area: QRect, on: bool, focused: bool = False) -> None:
-    painter.save()
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    track = QRectF(area).adjusted(3, 3, -3, -3)
-    radius = track.height() / 2
-    if focused:
-        painter.setPen(QPen(theme.colour("accent_text"), 1.5))
-        painter.drawRoundedRect(track.adjusted(-2, -2, 2, 2), radius + 2, radius + 2)
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(theme.colour("accent" if on else "outline"))
-    painter.drawRoundedRect(track, radius, radius)
-    left = track.right() - track.height() if on else track.left()
-    painter.setBrush(theme.colour("on_accent"))
-    knob = QRectF(left, track.top(), track.height(), track.height())
-    painter.drawEllipse(knob.adjusted(2, 2, -2, -2))
-    painter.restore()
-
-
 class Switch(QAbstractButton):
     def __init__(self, name: str) -> None:
         super().__init__()
@@ -285,13 +321,20 @@ class Dialog(QDialog):
     """A heading, some parts, Cancel and one action. Show it with `open`, which does not block."""
 
     def __init__(
-        self, parent: QWidget, title: str, action: str, *parts: Part, danger: bool = False
+        self,
+        parent: QWidget,
+        title: str,
+        action: str,
+        *parts: Part,
+        danger: bool = False,
+        leave: str = "Cancel",
     ) -> None:
         super().__init__(parent)
+        self._window = parent
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(title)
         self.action = Button(action, self.submit, "danger" if danger else "primary")
-        self.cancel = Button("Cancel", self.reject)
+        self.cancel = Button(leave, self.reject)
         #: Why the action was refused.
         self.problem = Banner()
         heading = Label(title, "heading", wrap=True)
@@ -305,6 +348,26 @@ class Dialog(QDialog):
 
     def submit(self) -> None:
         self.accept()
+
+    def fit(self, width: int, height: int = 0) -> None:
+        """No taller than its window. With no `height`, as tall as its parts are at that width."""
+        self.ensurePolished()
+        wanted = height or self.heightForWidth(width)
+        self.resize(width, min(wanted, self._window.height()))
+
+    def fail(self, why: str) -> None:
+        if isValid(self):  # The user may have closed it meanwhile.
+            self.action.setEnabled(True)
+            self.problem.say(why, "danger")
+        else:
+            tell(self._window, "That did not work", Label(why, wrap=True))
+
+
+def tell(window: QWidget, title: str, *parts: Part) -> None:
+    dialog = Dialog(window, title, "Done", *parts)
+    dialog.cancel.hide()
+    dialog.fit(560)
+    dialog.open()
 
 
 def confirm(

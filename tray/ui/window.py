@@ -1,15 +1,24 @@
 """The main window: the sidebar, banners for the app's own troubles, and one page at a time."""
 
+from typing import TYPE_CHECKING
+
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from tray.control.clients import Problem
+from tray.control.importing import UndoRemove
 from tray.control.servers import Notice
 from tray.control.status import ServerStatus
+from tray.ui.clients.directory import Directory
+from tray.ui.clients.troubles import ways_on
 from tray.ui.engine import EngineLink
 from tray.ui.server_page import TABS, ServerPage
 from tray.ui.sidebar import Sidebar
-from tray.ui.widgets import Banner, EmptyView, column, row
+from tray.ui.widgets import Banner, Button, EmptyView, column, row
+
+if TYPE_CHECKING:
+    from tray.ui.clients.page import ClientsPage
 
 FIRST_SIZE = QSize(1060, 740)
 SMALLEST_SIZE = QSize(820, 520)
@@ -24,6 +33,7 @@ class MainWindow(QWidget):
         self._link = link
         self._shown: ServerStatus | None = None
         self.setWindowTitle("MCP Tray")
+        self.directory = Directory(link, self)
         self.sidebar = Sidebar(link)
         #: Faults of our own state, for as long as they last.
         self.problems = Banner()
@@ -31,6 +41,7 @@ class MainWindow(QWidget):
         self.message = Banner(closable=True)
         self.empty = EmptyView("server", "Starting…", "Your servers will be listed in a moment.")
         self.page: ServerPage | None = None
+        self.clients: ClientsPage | None = None
         self._pages = QStackedWidget()
         self._pages.addWidget(self.empty)
 
@@ -45,26 +56,43 @@ class MainWindow(QWidget):
         QShortcut(QKeySequence("Ctrl+Q"), self, self.sidebar.quit.click)
         for number, tab in enumerate(TABS, 1):
             QShortcut(QKeySequence(f"Ctrl+{number}"), self, lambda tab=tab: self.show_tab(tab))
+        QShortcut(QKeySequence("Ctrl+0"), self, self.sidebar.choose_clients)
+        self.directory.changed.connect(self._count_troubles)
+        self.directory.removed.connect(self._offer_undo)
+        self.directory.refused.connect(self._show_refusal)
         self.sidebar.changed.connect(self._refresh)
         link.refused.connect(self.message.say)
         link.told.connect(lambda text: self.message.say(text, "accent"))
         # What went wrong with the last engine is no longer true of this one.
         link.linked.connect(self.message.hide)
 
-    def present(self, server: str = "") -> None:
-        if server:
-            self.sidebar.choose(server)
-            self.show_tab("Overview")
+    def present(self) -> None:
         self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
         self.show()
         self.raise_()
         self.activateWindow()
 
+    def follow(self, notice: Notice) -> None:
+        """Go to where a notice leads."""
+        self.message.hide()
+        if notice.page == "clients":
+            self.sidebar.choose_clients()
+        elif notice.server:
+            self.sidebar.choose(notice.server)
+            self.show_tab("Overview")
+        self.present()
+
     def show_notice(self, notice: Notice) -> None:
         """For a desktop with no notifications."""
-        if notice.server and self._shown and self._shown.name == notice.server:
+        if self.sidebar.clients.isChecked():
+            is_there = notice.page == "clients"
+        else:
+            is_there = bool(self._shown and self._shown.name == notice.server)
+        if is_there:
             return  # Its page is saying the same.
-        self.message.say(f"{notice.title}\n{notice.text}")
+        leads = notice.page or notice.server
+        buttons = [Button("Show", lambda: self.follow(notice))] if leads else []
+        self.message.say(f"{notice.title}\n{notice.text}", "warning", *buttons)
 
     def show_tab(self, name: str) -> None:
         if self.page:
@@ -78,11 +106,38 @@ class MainWindow(QWidget):
         super().closeEvent(event)
         self.closed.emit()
 
+    def _count_troubles(self) -> None:
+        listings = self.directory.listings.values()
+        self.sidebar.show_troubles(len({it.path for it in listings if it.problem or it.loss}))
+
+    def _show_refusal(self, problem: Problem) -> None:
+        self.message.say(problem.sentence, "warning", *ways_on(self._link, problem))
+
+    def _offer_undo(self, name: str, text: str) -> None:
+        def undone(notices: list[str]) -> None:
+            self.message.say("\n".join([f"{name} is back.", *notices]), "good")
+
+        undo = Button("Undo", lambda: self._link.ask(UndoRemove(name), undone))
+        self.message.say(text, "accent", undo)
+
+    def _clients_page(self) -> QWidget:
+        if not self.clients:
+            from tray.ui.clients.page import ClientsPage
+
+            self.clients = ClientsPage(self._link)
+            self._pages.addWidget(self.clients)
+        return self.clients
+
     def _refresh(self) -> None:
         self.problems.say("\n".join(self._link.snapshot.problems), "danger")
         status = self.sidebar.chosen
-        if status is None:
-            self.empty.say("No servers yet", "Add one with “mcp-tray add NAME -- COMMAND”.")
+        if self.sidebar.clients.isChecked():
+            self._pages.setCurrentWidget(self._clients_page())
+            status = None
+        elif status is None:
+            self.empty.say(
+                "No servers yet", "Import yours on the Clients page, or use “mcp-tray add”."
+            )
             self._pages.setCurrentWidget(self.empty)
         elif status != self._shown:
             if self.page:

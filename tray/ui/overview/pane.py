@@ -25,7 +25,9 @@ class OverviewPane(QWidget):
         content.setContentsMargins(MARGIN, SECTION_GAP, MARGIN, MARGIN)
         self.area = scrolling(content)
         self._name = ""
-        self.places.answered.connect(lambda: QTimer.singleShot(0, self, self._reveal_outcome))
+        self.places.registrar.answered.connect(
+            lambda: QTimer.singleShot(0, self, self._reveal_outcome)
+        )
         self.setLayout(column(self.area))
 
     def show_server(self, status: ServerStatus | None) -> None:
@@ -41,4 +43,4 @@ class OverviewPane(QWidget):
         self.hide()  # Hidden sections ask the engine nothing.
 
     def _reveal_outcome(self) -> None:
-        self.area.ensureWidgetVisible(self.places.outcome, 0, SECTION_GAP)
+        self.area.ensureWidgetVisible(self.places.registrar, 0, SECTION_GAP)

@@ -1,30 +1,21 @@
 """The clients and projects that a server can be added to, each with its one button."""
 
-import os
 from functools import partial
 
-from msgspec.structs import replace
-from PySide6.QtCore import QEvent, QUrl, Signal
-from PySide6.QtGui import QDesktopServices, QShowEvent
 from PySide6.QtWidgets import QMenu, QWidget
 
-from tray.control.calls import Event
-from tray.control.clients import (
-    ClientsChanged,
-    ListClients,
-    Listing,
-    Outcome,
-    Place,
-    Problem,
-    Register,
-    Unregister,
-)
+from tray.control.clients import Listing, Place
+from tray.control.importing import Offer
 from tray.control.status import ServerStatus
+from tray.ui.clients.directory import Directory
+from tray.ui.clients.importing import Invitation
+from tray.ui.clients.registrar import Registrar
+from tray.ui.clients.standing import client_icon, is_usual, place_title, standing
+from tray.ui.clients.troubles import TroubleBanner
 from tray.ui.dialogs import pick_path
 from tray.ui.engine import EngineLink
 from tray.ui.theme import SECTION_GAP
 from tray.ui.widgets import (
-    Banner,
     Button,
     Card,
     Glyph,
@@ -38,67 +29,47 @@ from tray.ui.widgets import (
 )
 
 PROJECT_FILES = {"claude-code": "Claude Code (.mcp.json)", "cursor": "Cursor (.cursor/mcp.json)"}
-#: The best-known clients come first, and are listed even where they were not found.
-ALWAYS_OFFERED = 3
-_ICONS = {"claude-desktop": "chat", "claude-code": "terminal", "cursor": "code"}
-
-
-def place_title(listing: Listing) -> str:
-    project = listing.place.project
-    return (
-        f"{listing.title} in {os.path.basename(project) or project}" if project else listing.title
-    )
 
 
 class PlaceRow(QWidget):
     """It outlives changes to its listing, so that its button keeps the keyboard's focus."""
 
-    def __init__(self, listing: Listing) -> None:
+    def __init__(self, link: EngineLink, listing: Listing) -> None:
         super().__init__()
-        title = place_title(listing)
-        icon = "folder" if listing.place.project else _ICONS.get(listing.place.client, "window")
+        self._title = place_title(listing.title, listing.place)
+        icon = "folder" if listing.place.project else client_icon(listing.place)
         self.state = Label(role="caption", wrap=True)
         self.button = Button()
-        layout = row(Glyph(icon, size=22), self.button, gap=12)
-        layout.insertLayout(1, column(Label(title, "strong", wrap=True), self.state, gap=1), 1)
+        self._trouble = TroubleBanner(link)
+        line = row(Glyph(icon, size=22), self.button, gap=12)
+        line.insertLayout(1, column(Label(self._title, "strong", wrap=True), self.state, gap=1), 1)
+        layout = column(line, self._trouble)
         layout.setContentsMargins(SECTION_GAP, 10, SECTION_GAP, 10)
         self.setLayout(column(layout, Rule(), gap=0))
 
-    def show_listing(self, listing: Listing, server: str) -> None:
-        entry = listing.servers.get(server)
-        tone = "warning" if listing.problem else "good" if entry else ""
-        if listing.problem:
-            state = listing.problem.sentence
-        elif entry:
-            state = "Added" if entry == server else f"Added as “{entry}”"
-        else:
-            state = "Not added" if listing.installed else "Not found on this computer"
-        self.state.setText(state)
-        set_variant(self.state, "tone", tone)
+    def show_listing(self, listing: Listing, offer: Offer | None, status: ServerStatus) -> None:
+        is_added = status.name in listing.servers
+        words = standing(listing, offer, status)
+        self.state.setText(words.text)
+        set_variant(self.state, "tone", words.tone)
+        self._trouble.show_listing(listing)
         add = "Add to project" if listing.place.project else f"Add to {listing.title}"
-        self.button.setText("Remove" if entry else add)
-        verb = "Remove from" if entry else "Add to"
-        self.button.setAccessibleName(f"{verb} {place_title(listing)}")
+        self.button.setText("Remove" if is_added else add)
+        self.button.setAccessibleName(f"{'Remove from' if is_added else 'Add to'} {self._title}")
         self.button.setToolTip(plain_tooltip(listing.path))
-        set_variant(self.button, "role", "normal" if entry else "accent")
+        set_variant(self.button, "role", "normal" if is_added else "accent")
 
 
 class Places(QWidget):
-    #: `outcome` has something new to say.
-    answered = Signal()
-
     def __init__(self, link: EngineLink) -> None:
         super().__init__()
         self._link = link
-        self._name = ""
-        self._listings: dict[Place, Listing] = {}
+        self._directory = Directory.of(link)
+        self._status: ServerStatus | None = None
         self._show_all = False
         self.rows: dict[Place, PlaceRow] = {}
         self._rows = column(gap=0)
-        #: What came of the last click.
-        self.outcome = Banner(closable=True)
-        self._offers = row()
-        self.outcome.body.addLayout(self._offers)
+        self.registrar = Registrar(link)
         self.project = Button("Add to a project…", role="quiet", icon="plus")
         menu = QMenu(self.project)
         for client, text in PROJECT_FILES.items():
@@ -106,98 +77,52 @@ class Places(QWidget):
         self.project.setMenu(menu)
         self.more = Button("Show other clients", self._reveal, "quiet")
         self.more.hide()
+        invitation = Invitation(link, closable=True)
         card = Card(self._rows, row(self.project, None, self.more, margin=8), gap=0, margin=0)
-        self.setLayout(column(Label("Clients", "section"), card, self.outcome))
-        link.heard.connect(self._hear)
-        link.linked.connect(self._list)
+        self.setLayout(column(Label("Clients", "section"), invitation, card, self.registrar))
+        invitation.refresh()
+        self._directory.changed.connect(self._refresh)
 
     def show_server(self, status: ServerStatus) -> None:
-        if status.name != self._name:
-            self._name = status.name
-            self.outcome.hide()
-            self._refresh()
-
-    def showEvent(self, event: QShowEvent) -> None:
-        self._list()
-
-    def event(self, event: QEvent) -> bool:
-        # Back from another program, which may have been installed or have changed its file.
-        if event.type() == QEvent.Type.WindowActivate:
-            self._list()
-        return super().event(event)
-
-    def _hear(self, event: Event) -> None:
-        if isinstance(event, ClientsChanged):
-            self._list()
-
-    def _list(self) -> None:
-        if self.isVisible():
-            self._link.ask(ListClients(), self._listed)
-
-    def _listed(self, listings: tuple[Listing, ...]) -> None:
-        self._listings = {listing.place: listing for listing in listings}
+        if self._status and self._status.name != status.name:
+            self.registrar.hide()
+        self._status = status
         self._refresh()
 
     def _reveal(self) -> None:
         self._show_all = True
         self._refresh()
 
+    def _is_shown(self, listing: Listing, status: ServerStatus) -> bool:
+        if not listing.place.project:
+            return self._show_all or is_usual(listing)
+        offer = self._directory.offers.get(listing.place)
+        return bool(listing.servers) or standing(listing, offer, status).is_news
+
     def _refresh(self) -> None:
-        clients = [each for each in self._listings.values() if not each.place.project]
-        usual = clients[:ALWAYS_OFFERED] + [each for each in clients if each.installed]
-        shown = {
-            place: each
-            for place, each in self._listings.items()
-            if each.servers or each in (clients if self._show_all else usual)
-        }
-        self.more.setVisible(any(each.place not in shown for each in clients))
-        if list(shown) != list(self.rows):
+        if not (status := self._status):
+            return
+        listings = self._directory.listings
+        shown = [place for place, each in listings.items() if self._is_shown(each, status)]
+        self.more.setVisible(any(not place.project and place not in shown for place in listings))
+        if shown != list(self.rows):
             clear(self._rows)
-            self.rows = {place: PlaceRow(listing) for place, listing in shown.items()}
+            self.rows = {place: PlaceRow(self._link, listings[place]) for place in shown}
             for place, line in self.rows.items():
                 line.button.clicked.connect(partial(self._flip, place))
                 self._rows.addWidget(line)
         for place, line in self.rows.items():
-            line.show_listing(shown[place], self._name)
+            line.show_listing(listings[place], self._directory.offers.get(place), status)
 
     def _flip(self, place: Place, *_: object) -> None:
-        added = self._name in self._listings[place].servers
-        self._send(Unregister(self._name, place) if added else Register(self._name, place))
+        if self._status:
+            self.registrar.flip(self._status.name, self._directory.listings[place])
 
     def _pick_project(self, client: str) -> None:
-        name = self._name
-        pick_path(
-            self,
-            "Choose the project's folder",
-            lambda folder: self._send(Register(name, Place(client, folder))),
-            folder=True,
-        )
-
-    def _send(self, request: Register | Unregister) -> None:
-        self.outcome.hide()
-        self._link.ask(request, partial(self._answered, request))
-
-    def _answered(self, request: Register | Unregister, outcome: Outcome) -> None:
-        if request.name != self._name:  # The user has moved on, but must still hear of a failure.
-            if outcome.refused:
-                self._link.refused.emit(outcome.refused.sentence)
-            return
-        clear(self._offers)
-        if outcome.refused:
-            self._offer(request, outcome.refused)
-            self.outcome.say(outcome.refused.sentence)
-        else:
-            done = "Added." if isinstance(request, Register) else "Removed."
-            self.outcome.say(" ".join([done, *outcome.mended, outcome.next_step]).strip(), "good")
-        self.answered.emit()
-
-    def _offer(self, request: Register | Unregister, problem: Problem) -> None:
-        if isinstance(request, Register) and problem.other_name:
-            again = partial(self._send, replace(request, entry=problem.other_name))
-            self._offers.addWidget(Button(f"Add as “{problem.other_name}”", again, "primary"))
-        if isinstance(request, Register) and problem.repairable:
-            again = partial(self._send, replace(request, repair=True))
-            self._offers.addWidget(Button("Repair and add", again, "primary"))
-        folder = QUrl.fromLocalFile(os.path.dirname(problem.path))
-        self._offers.addWidget(Button("Show its folder", lambda: QDesktopServices.openUrl(folder)))
-        self._offers.addStretch(1)
+        if status := self._status:
+            pick_path(
+                self,
+                "Choose the project's folder",
+                lambda folder: self.registrar.add(status.name, Place(client, folder)),
+                folder=True,
+            )

@@ -7,20 +7,33 @@ from functools import partial
 
 from PySide6.QtWidgets import QLayout, QWidget
 
-from tray.catalog.definition import Definition
+from tray.catalog.credentials import is_credential
+from tray.catalog.definition import Definition, Setting
 from tray.control.servers import RemoveServer
 from tray.control.status import ServerStatus
-from tray.ui.edit_dialogs import EditDialog, SettingsDialog, setting_values
+from tray.ui.clients.directory import Directory
+from tray.ui.edit_dialogs import EditDialog, SettingsDialog, credentials_in, setting_values
 from tray.ui.engine import EngineLink
 from tray.ui.theme import SECTION_GAP
 from tray.ui.widgets import Button, Card, CodeBlock, Label, clear, column, confirm, row
 
+#: Of letters that need no quotes in any shell, until the line is joined.
+_HIDDEN = "@@hidden@@"
+DOTS = "••••••"
 NO_KEYCHAIN = "No keychain was found, so its secrets are in a file that only you can read."
 
 
 def command_line(definition: Definition) -> str:
     words = [definition.command, *definition.args]
-    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+    for value in credentials_in(definition):
+        words = [word.replace(value, _HIDDEN) for word in words]
+    line = subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+    return line.replace(_HIDDEN, DOTS)
+
+
+def _setting_text(definition: Definition, setting: Setting) -> str:
+    values = setting_values(definition.values.get(setting.key, ""))
+    return "\n".join(DOTS if is_credential(setting.key, it) else it for it in values) or "Not set"
 
 
 def _fact(name: str, value: str) -> QLayout:
@@ -50,13 +63,7 @@ class Setup(QWidget):
             self._body.addWidget(Label(NO_KEYCHAIN, "caption", wrap=True))
 
     def _settings(self, definition: Definition) -> Card:
-        facts = [
-            _fact(
-                each.title,
-                "\n".join(setting_values(definition.values.get(each.key, ""))) or "Not set",
-            )
-            for each in definition.settings
-        ]
+        facts = [_fact(each.title, _setting_text(definition, each)) for each in definition.settings]
         change = Button(
             "Change…", lambda: SettingsDialog(self, self._link, definition).open(), icon="edit"
         )
@@ -79,8 +86,8 @@ class Setup(QWidget):
         confirm(
             self.window(),
             f"Remove {definition.label}?",
-            "It stops and is taken out of your clients. Its log and its secrets are deleted. "
-            "Its program stays on this computer.",
+            "It stops and is taken out of your clients. Its program stays on this computer. "
+            "You can undo this straight afterwards.",
             "Remove",
             lambda: self._link.ask(
                 RemoveServer(definition.name), partial(self._removed, definition)
@@ -89,4 +96,5 @@ class Setup(QWidget):
         )
 
     def _removed(self, definition: Definition, notices: list[str]) -> None:
-        self._link.told.emit("\n".join([f"{definition.label} has been removed.", *notices]))
+        text = "\n".join([f"{definition.label} has been removed.", *notices])
+        Directory.of(self._link).removed.emit(definition.name, text)

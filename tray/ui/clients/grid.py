@@ -1,0 +1,220 @@
+"""Servers against places, with a tick for each. It is painted, so hundreds cost nothing."""
+
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPoint, QRect, QRectF, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QPainter, QPen
+from PySide6.QtWidgets import (
+    QHeaderView,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+)
+
+from tray.control.clients import Listing
+from tray.control.status import ServerStatus
+from tray.ui import theme
+from tray.ui.clients.directory import Directory
+from tray.ui.clients.standing import Standing, place_standing, place_title, standing
+from tray.ui.marks import MARKS
+from tray.ui.painting import fonts, paint_line
+from tray.ui.sidebar import PADDING, Index, Role
+from tray.ui.widgets import Tone, plain_tooltip
+
+COLUMN_CHARACTERS = 22
+NAME_CHARACTERS = 21
+BOX = theme.ICON_SIZE
+ACROSS, DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
+
+
+def _tint(tone: Tone) -> str:
+    return {"": "muted", "accent": "accent_text"}.get(tone, tone)
+
+
+class GridModel(QAbstractTableModel):
+    def __init__(self, directory: Directory) -> None:
+        super().__init__()
+        self._directory = directory
+        self.servers: tuple[ServerStatus, ...] = ()
+        self.listings: list[Listing] = []
+
+    def show(self, servers: tuple[ServerStatus, ...], listings: list[Listing]) -> None:
+        def shape() -> list[object]:
+            return [*(it.name for it in self.servers), *(it.place for it in self.listings)]
+
+        # A reset would lose the keyboard's place.
+        is_reshaped = shape() != [*(it.name for it in servers), *(it.place for it in listings)]
+        if is_reshaped:
+            self.beginResetModel()
+        self.servers, self.listings = servers, listings
+        if is_reshaped:
+            self.endResetModel()
+        elif servers and listings:
+            rows, columns = len(servers) - 1, len(listings) - 1
+            self.dataChanged.emit(self.index(0, 0), self.index(rows, columns))
+            self.headerDataChanged.emit(ACROSS, 0, columns)
+            self.headerDataChanged.emit(DOWN, 0, rows)
+
+    def at(self, index: Index) -> tuple[ServerStatus, Listing]:
+        return self.servers[index.row()], self.listings[index.column()]
+
+    def standing(self, index: Index) -> Standing:
+        server, listing = self.at(index)
+        return standing(listing, self._directory.offers.get(listing.place), server)
+
+    def heading(self, column: int) -> Standing:
+        listing = self.listings[column]
+        return place_standing(listing, self._directory.offers.get(listing.place))
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return len(self.servers)
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        return len(self.listings)
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        server, listing = self.at(index)
+        match role:
+            case Role.AccessibleTextRole | Role.ToolTipRole:
+                place = place_title(listing.title, listing.place)
+                text = f"{server.definition.label} in {place}: {self.standing(index).text}"
+                return plain_tooltip(text) if role == Role.ToolTipRole else text
+            case Role.AccessibleDescriptionRole:
+                return "Press Space to add or remove it, or the menu key for more."
+            case Role.CheckStateRole:
+                is_added = server.name in listing.servers
+                return Qt.CheckState.Checked if is_added else Qt.CheckState.Unchecked
+        return None
+
+    def headerData(self, section: int, way: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        if role not in (Role.DisplayRole, Role.ToolTipRole):
+            return None
+        if way == ACROSS:
+            text, tip = self.listings[section].title, self.listings[section].path
+        else:
+            text = tip = self.servers[section].definition.label
+        return text if role == Role.DisplayRole else plain_tooltip(tip)
+
+
+def _paint_icon(painter: QPainter, left: int, middle: int, name: str, tint: str) -> None:
+    picture = theme.pixmap(name, tint, BOX, painter.device().devicePixelRatio())
+    painter.drawPixmap(left, middle - BOX // 2, picture)
+
+
+def _paint_rule(painter: QPainter, area: QRect) -> None:
+    painter.fillRect(area.left(), area.bottom(), area.width(), 1, theme.colour("border"))
+
+
+class _Tick(QStyledItemDelegate):
+    def __init__(self, model: GridModel) -> None:
+        super().__init__()
+        self._model = model
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        server, listing = self._model.at(index)
+        area, is_added = option.rect, server.name in listing.servers
+        painter.save()
+        _paint_rule(painter, area)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        keyboard = QStyle.StateFlag.State_HasFocus | QStyle.StateFlag.State_KeyboardFocusChange
+        is_focused = option.state & keyboard == keyboard
+        if is_focused or option.state & QStyle.StateFlag.State_MouseOver:
+            painter.setPen(QPen(theme.colour("accent_text" if is_focused else "sunken")))
+            painter.setBrush(theme.colour("sunken"))
+            painter.drawRoundedRect(area.adjusted(2, 3, -2, -4), 6, 6)
+        left, middle = area.left() + PADDING, area.center().y()
+        painter.setPen(theme.colour("accent" if is_added else "faint"))
+        painter.setBrush(theme.colour("accent" if is_added else "surface"))
+        painter.drawRoundedRect(QRectF(left + 0.5, middle - BOX / 2 + 0.5, BOX - 1, BOX - 1), 4, 4)
+        if is_added:
+            _paint_icon(painter, left, middle, "control-check", "on_accent")
+        if (words := self._model.standing(index)).is_news:
+            painter.setFont(fonts(option.font)[1])
+            painter.setPen(theme.colour(_tint(words.tone)))
+            room = area.adjusted(PADDING + BOX + theme.GAP, 2, -2, -3)
+            flags = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextWordWrap
+            painter.drawText(room, flags, words.text)
+        painter.restore()
+
+
+class _Header(QHeaderView):
+    def __init__(self, way: Qt.Orientation, model: GridModel) -> None:
+        super().__init__(way)
+        self._model = model
+        self.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.setSectionsClickable(way == ACROSS)
+
+    def paintSection(self, painter: QPainter, area: QRect, section: int) -> None:
+        strong, small = fonts(self.font())
+        painter.save()
+        _paint_rule(painter, area)
+        if self.orientation() == DOWN:
+            server = self._model.servers[section]
+            mark = MARKS[server.state]
+            _paint_icon(painter, area.left() + PADDING, area.center().y(), mark.icon, mark.tint)
+            line = area.adjusted(PADDING + BOX + theme.GAP, 0, 0, 0)
+            paint_line(painter, line, server.definition.label, strong, "text")
+        else:
+            height = self.fontMetrics().height()
+            line = QRect(area.left() + PADDING, area.top() + 6, area.width() - PADDING, height)
+            title = self._model.listings[section].title
+            end = paint_line(painter, line.adjusted(0, 0, -BOX, 0), title, strong, "text")
+            _paint_icon(painter, end + 2, line.center().y() + 1, "control-down", "faint")
+            words = self._model.heading(section)
+            paint_line(painter, line.translated(0, height), words.text, small, _tint(words.tone))
+        painter.restore()
+
+
+class Grid(QTableView):
+    #: A server's name, and the `Listing` whose tick the user wants changed.
+    flipped = Signal(str, object)
+    #: A `Listing`, and where on the screen its menu belongs.
+    menu_wanted = Signal(object, QPoint)
+
+    def __init__(self, directory: Directory) -> None:
+        super().__init__()
+        self.cells = GridModel(directory)
+        self._tick = _Tick(self.cells)
+        across, down = _Header(ACROSS, self.cells), _Header(DOWN, self.cells)
+        self.setHorizontalHeader(across)
+        self.setVerticalHeader(down)
+        self.setModel(self.cells)
+        self.setItemDelegate(self._tick)
+        letter, line = self.fontMetrics().horizontalAdvance("x"), self.fontMetrics().height()
+        across.setMinimumSectionSize(COLUMN_CHARACTERS * letter)
+        across.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        across.setFixedHeight(2 * line + 14)
+        across.setCursor(Qt.CursorShape.PointingHandCursor)
+        down.setDefaultSectionSize(2 * line + 12)
+        down.setFixedWidth(NAME_CHARACTERS * letter)
+        self.setAccessibleName("Servers in each client")
+        self.setShowGrid(False)
+        self.setCornerButtonEnabled(False)
+        self.setTabKeyNavigation(False)
+        self.setMouseTracking(True)
+        self.setSelectionMode(QTableView.SelectionMode.NoSelection)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.customContextMenuRequested.connect(self._ask_for_menu_here)
+        across.sectionClicked.connect(self._ask_for_menu)
+        self.clicked.connect(self._flip)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() != Qt.Key.Key_Space:
+            super().keyPressEvent(event)
+        elif self.currentIndex().isValid() and not event.isAutoRepeat():
+            self._flip(self.currentIndex())
+
+    def _flip(self, index: QModelIndex) -> None:
+        server, listing = self.cells.at(index)
+        self.flipped.emit(server.name, listing)
+
+    def _ask_for_menu_here(self) -> None:
+        if self.currentIndex().isValid():
+            self._ask_for_menu(self.currentIndex().column())
+
+    def _ask_for_menu(self, column: int) -> None:
+        corner = self.viewport().mapToGlobal(QPoint(self.columnViewportPosition(column), 0))
+        self.menu_wanted.emit(self.cells.listings[column], corner)
