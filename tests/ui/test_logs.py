@@ -89,7 +89,7 @@ def test_scrolling_up_pauses_the_log_and_nothing_is_missed(desk, client, logs, q
         client.call("log", text="meanwhile\n")
     desk.sees("Paused")
     assert logs.bar.value() == 3
-    desk.press("Jump to the end")
+    desk.press("Follow")
     desk.log_shows("meanwhile")
 
 
@@ -155,7 +155,13 @@ def test_a_call_of_an_earlier_engine_says_that_its_bodies_are_gone(desk, app):
 
 def test_any_servers_call_opens_in_the_inspector(desk, app, monkeypatch):
     opened = []
-    monkeypatch.setattr(InspectorPane, "open_request", lambda _, *it: opened.append(it), False)
+    real = InspectorPane.open_request
+
+    def open_request(pane, *request):
+        opened.append(request)
+        real(pane, *request)
+
+    monkeypatch.setattr(InspectorPane, "open_request", open_request)
     app.add("puppet")
     app.connect("puppet", era="modern").call("echo", text="hello")
     logs = Logs(desk, "notes")
@@ -164,7 +170,7 @@ def test_any_servers_call_opens_in_the_inspector(desk, app, monkeypatch):
     desk.press("Open in inspector")
     assert opened == [("tools/call", {"name": "echo", "arguments": {"text": "hello"}})]
     assert desk.sidebar.chosen.name == "puppet"
-    assert desk.window.page.panes["Inspector"].isVisible()
+    desk.until(desk.window.page.panes["Inspector"].isVisible)
 
 
 def test_what_is_shown_is_copied_and_saved(desk, client, logs, tmp_path):

@@ -1,7 +1,7 @@
 """The chosen server: its name, state and switch, above tabs that are built when first shown."""
 
 from collections.abc import Callable
-from typing import Any, Protocol, cast
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
 from PySide6.QtWidgets import QTabWidget, QWidget
 
@@ -13,6 +13,9 @@ from tray.ui.sidebar import Sidebar
 from tray.ui.theme import GAP, MARGIN, SECTION_GAP
 from tray.ui.widgets import Button, Glyph, Label, Switch, column, row
 
+if TYPE_CHECKING:
+    from tray.ui.inspector.pane import InspectorPane
+
 
 class Pane(Protocol):
     """The widget on a tab."""
@@ -20,10 +23,6 @@ class Pane(Protocol):
     def show_server(self, status: ServerStatus | None) -> None: ...
 
     def shut_down(self) -> None: ...
-
-
-class _Inspector(Protocol):
-    def open_request(self, method: str, params: dict[str, Any]) -> None: ...
 
 
 def _overview(link: EngineLink) -> Pane:
@@ -114,7 +113,7 @@ class ServerPage(QWidget):
             sidebar.choose(server)
         if server == self._status.name:
             self.show_tab("Inspector")
-            cast(_Inspector, self.panes["Inspector"]).open_request(method, params)
+            cast("InspectorPane", self.panes["Inspector"]).open_request(method, params)
 
     def _flip(self, on: bool) -> None:
         # The switch moves when the engine says that it has, so a refusal leaves it truthful.

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QComboBox, QLineEdit, QWidget
 
 from tray.timeline.entries import Kind
 from tray.timeline.levels import Level
@@ -13,6 +14,8 @@ from tray.ui.widgets import row
 
 TYPING_MILLISECONDS = 120
 SEARCH_CHARACTERS = 1000
+#: With less room than this beside the filters, the search box gets a line of its own.
+SEARCH_WIDTH = 170
 
 SCOPES = {"This server": False, "All servers": True}
 KINDS = {
@@ -40,7 +43,6 @@ class FilterBar(QWidget):
         self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
         self.search.setAccessibleName("Search the log")
         self.search.setMaxLength(SEARCH_CHARACTERS)
-        self.search.setMinimumWidth(110)
         self._lens = self.search.addAction(
             theme.icon("search"), QLineEdit.ActionPosition.LeadingPosition
         )
@@ -55,9 +57,15 @@ class FilterBar(QWidget):
         self._scope.activated.connect(self.scope_changed)
         for box in (self._kind, self._level, self._client):
             box.activated.connect(self.changed)
-        layout = row(self._scope, self._kind, self._level, self._client)
-        layout.insertWidget(0, self.search, 1)
-        self.setLayout(layout)
+        self._choices = row(self._scope, self._kind, self._level, self._client)
+        self._layout = row(self._choices)
+        self._layout.insertWidget(0, self.search, 1)
+        self.setLayout(self._layout)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        fits = self.width() >= self._choices.sizeHint().width() + SEARCH_WIDTH
+        way = QBoxLayout.Direction
+        self._layout.setDirection(way.LeftToRight if fits else way.TopToBottom)
 
     @property
     def all_servers(self) -> bool:
@@ -94,4 +102,5 @@ def _choice(name: str, choices: Mapping[str, object]) -> QComboBox:
     # So that the bar fits a narrow window, whatever a client calls itself.
     box.setMinimumWidth(80)
     box.setMaximumWidth(170)
+    box.setStyleSheet("QComboBox { padding-right: 0 }")
     return box

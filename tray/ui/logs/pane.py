@@ -52,7 +52,7 @@ class LogPane(QWidget):
         splitter.setSizes([540, 460])
         self._note = Label(role="caption", wrap=True)
         self._news = QTimer(self, singleShot=True, interval=NEWS_MILLISECONDS)
-        self._jump = Button("Jump to the end", self.view.follow, "accent", icon="down")
+        self._jump = Button("Follow", self.view.follow, "accent", icon="down", tip="Go to the end")
         copy = Button("Copy", self._copy, "quiet", icon="copy", tip="The selected lines, or all")
         save = Button("Save…", self._ask_where, "quiet", icon="save")
         tip = "Versions, command, diagnosis and recent lines, with secrets masked"
@@ -128,11 +128,6 @@ class LogPane(QWidget):
         # Dragging over several lines must not move them under the pointer.
         if is_one or not spans:
             self.detail.show_row(self.feed.row(spans[0].start) if is_one else None)
-            QTimer.singleShot(0, self, self._reveal_selected)
-
-    def _reveal_selected(self) -> None:
-        if self.view.selected():
-            self.view.scrollTo(self.view.currentIndex())
 
     def _describe(self) -> None:
         feed, is_filtered = self.feed, self.filters.query() != EVERYTHING

@@ -2,7 +2,6 @@
 
 import os
 import platform
-import re
 import shlex
 from importlib import metadata
 
@@ -31,7 +30,7 @@ def report(home: Home, status: ServerStatus) -> str:
     masker = Masker()
     masker.hide(values_to_mask(definition.env | values, words))
     # As one text, since a private key runs over many lines.
-    masker.hide(in_arguments(["\n".join([*diagnosis, *recent])]))
+    masker.hide(values_to_mask({}, ["\n".join([*diagnosis, *recent])]))
 
     def safe(text: str) -> str:
         text = masker.masked(text.encode(errors="replace")).decode(errors="replace")
@@ -46,10 +45,11 @@ def report(home: Home, status: ServerStatus) -> str:
         return [f"    {line}" for line in cut]
 
     # Here even one that is too short to be masked in a log is known by its place.
-    command = [safe(word) for word in words]
-    for secret in filter(None, in_arguments(words)):
-        place = re.compile(rf"(?<![^=:]){re.escape(secret)}(?![^@&;])")
-        command = [place.sub(MASK.decode(), word) for word in command]
+    command = []
+    for word, places in zip(words, in_arguments(words), strict=True):
+        for place in reversed(places):
+            word = f"{word[: place.start]}{MASK.decode()}{word[place.end :]}"
+        command.append(safe(word))
     facts = {
         "MCP Tray": tray.__version__,
         "System": platform.platform(),

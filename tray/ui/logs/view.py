@@ -4,7 +4,14 @@ import re
 import time
 
 from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
-from PySide6.QtGui import QFontMetricsF, QKeyEvent, QKeySequence, QPainter, QPaintEvent
+from PySide6.QtGui import (
+    QFontMetricsF,
+    QKeyEvent,
+    QKeySequence,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+)
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from tray.timeline import ansi
@@ -83,6 +90,12 @@ class LogView(QTableView):
 
     def keyboardSearch(self, search: str) -> None:
         """Qt's own would ask for every row."""
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        # The details have opened, and must not cover the line that they are about.
+        if event.size().height() < event.oldSize().height() and self.selected():
+            self.scrollTo(self.currentIndex())
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if not (numbers := self._on_screen()):
