@@ -26,7 +26,11 @@ from tray.control.clients import (
 from tray.control.servers import Notice, Watch
 
 DESKTOP = Place("claude-desktop")
-THEIRS = {"command": "node", "args": ["recetas.js"], "env": {"API_KEY": "sesame-123"}}
+THEIRS = {
+    "command": "node",
+    "args": ["recetas.js", "--token", "sesame-456"],
+    "env": {"API_KEY": "sesame-123"},
+}
 ORIGINAL = {"mcpServers": {"recetas": THEIRS}, "preferences": {"scale": 1}}
 
 

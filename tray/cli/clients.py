@@ -26,7 +26,9 @@ def _add_place(parser: argparse.ArgumentParser) -> None:
     ids = [client.id for client in CLIENTS]
     parser.add_argument("name", metavar="NAME")
     parser.add_argument("--client", required=True, choices=ids, metavar="ID", help=", ".join(ids))
-    parser.add_argument("--project", metavar="DIR", type=_folder, help="only for this project")
+    parser.add_argument(
+        "--project", metavar="DIR", type=project_folder, help="only for this project"
+    )
     parser.add_argument(
         "--local",
         action="store_true",
@@ -34,7 +36,7 @@ def _add_place(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _folder(text: str) -> str:
+def project_folder(text: str) -> str:
     if not text:  # An unset shell variable must not widen the change to all projects.
         raise argparse.ArgumentTypeError("the folder's name is empty")
     return text
@@ -43,21 +45,21 @@ def _folder(text: str) -> str:
 def register(home: Home, args: argparse.Namespace) -> None:
     with Control(home) as control:
         outcome = control.ask(Register(args.name, _place(args), args.entry, args.repair))
-    _report(args, outcome, "Added {} to {}" if outcome.changed else "{} is already in {}")
+    report_outcome(args, outcome, "Added {} to {}" if outcome.changed else "{} is already in {}")
 
 
 def unregister(home: Home, args: argparse.Namespace) -> None:
     with Control(home) as control:
         outcome = control.ask(Unregister(args.name, _place(args)))
     nothing = "MCP Tray has no entry for {} in {}"
-    _report(args, outcome, "Removed {} from {}" if outcome.changed else nothing)
+    report_outcome(args, outcome, "Removed {} from {}" if outcome.changed else nothing)
 
 
 def _place(args: argparse.Namespace) -> Place:
     return Place(args.client, args.project or ("." if args.local else ""), args.local)
 
 
-def _report(args: argparse.Namespace, outcome: Outcome, result: str) -> None:
+def report_outcome(args: argparse.Namespace, outcome: Outcome, result: str) -> None:
     if problem := outcome.refused:
         advice = "The file was left as it is."
         if problem.other_name:

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from tray.catalog.secrets import Secrets
-from tray.cli.clients import _folder, _report
+from tray.cli.clients import project_folder, report_outcome
 from tray.cli.commands import Commands, notice, show
 from tray.clients.table import CLIENTS
 from tray.control import importing as requests
@@ -45,7 +45,11 @@ def _add_place(parser: ArgumentParser, *, client: bool = False, project: bool = 
     ids = [each.id for each in CLIENTS]
     parser.add_argument("--client", required=client, choices=ids, metavar="ID", help=", ".join(ids))
     parser.add_argument(
-        "--project", required=project, metavar="DIR", type=_folder, help="that project's file"
+        "--project",
+        required=project,
+        metavar="DIR",
+        type=project_folder,
+        help="that project's file",
     )
 
 
@@ -134,7 +138,7 @@ def _share(home: Home, args: Namespace) -> None:
     request = requests.RegisterForEveryone(args.name, place, args.entry, args.repair)
     with Control(home) as control:
         outcome = control.ask(request)
-    _report(args, outcome, "Added {} to {}" if outcome.changed else "{} is already in {}")
+    report_outcome(args, outcome, "Added {} to {}" if outcome.changed else "{} is already in {}")
 
 
 def _undo_remove(home: Home, args: Namespace) -> None:

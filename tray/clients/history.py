@@ -5,6 +5,7 @@ import json
 from functools import partial
 from typing import Any
 
+from tray.catalog.credentials import values_to_mask
 from tray.clients.backups import Backups, Change, Intent, digest
 from tray.clients.config import Config, problem
 from tray.clients.reports import ChangeReport, FileRefusal, Outcome
@@ -21,10 +22,6 @@ _SUMMARIES = {
     "recover": "Put back {}",
     "mend": "Pointed {} at MCP Tray's new place",
 }
-
-
-#: The members of an entry that hold variables or headers.
-_PRIVATE = ("env", "headers", "http_headers", "oauth")
 
 
 class History:
@@ -76,13 +73,20 @@ def _report(change: Change) -> ChangeReport:
 
 
 def _lines(entries: dict[str, Any]) -> list[str]:
-    shown = {name: _masked(entry) for name, entry in entries.items() if entry is not None}
-    text = json.dumps(shown, indent=2, ensure_ascii=False, default=str)
+    present = {name: entry for name, entry in entries.items() if entry is not None}
+    text = json.dumps(present, indent=2, ensure_ascii=False, default=str)
+    for value in sorted(_credentials(present), key=len, reverse=True):
+        text = text.replace(json.dumps(value, ensure_ascii=False)[1:-1], "••••••")
     return [line[2:] for line in text.splitlines()[1:-1]]
 
 
-def _masked(entry: Any) -> Any:
-    if not isinstance(entry, dict):
-        return entry
-    hidden = {key: entry[key] for key in _PRIVATE if isinstance(entry.get(key), dict)}
-    return entry | {key: dict.fromkeys(values, "••••••") for key, values in hidden.items()}
+def _credentials(value: Any) -> list[str]:
+    """At any depth, since each client has its own shapes: variables, headers, arguments, tokens."""
+    if isinstance(value, list):
+        return values_to_mask({}, list(map(str, value)))
+    if not isinstance(value, dict):
+        return []
+    texts = {name: it for name, it in value.items() if isinstance(it, str)}
+    return values_to_mask(texts, []) + [
+        it for inner in value.values() for it in _credentials(inner)
+    ]

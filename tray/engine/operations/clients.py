@@ -38,7 +38,7 @@ async def list_clients(caller: Caller, request: ListClients) -> tuple[Listing, .
 @operation
 async def register(caller: Caller, request: Register) -> Outcome:
     name = caller.engine.server(request.name).definition.name
-    return await _change(
+    return await change_registry(
         caller,
         lambda registry: registry.register(
             name, request.place, request.entry, repair=request.repair
@@ -49,17 +49,19 @@ async def register(caller: Caller, request: Register) -> Outcome:
 @operation
 async def unregister(caller: Caller, request: Unregister) -> Outcome:
     """The server need not exist: its entry may have outlived it."""
-    return await _change(caller, lambda registry: registry.unregister(request.name, request.place))
+    return await change_registry(
+        caller, lambda registry: registry.unregister(request.name, request.place)
+    )
 
 
 @operation
 async def forget_project(caller: Caller, request: ForgetProject) -> None:
-    await _change(caller, lambda registry: registry.forget_project(request.folder))
+    await change_registry(caller, lambda registry: registry.forget_project(request.folder))
 
 
 @operation
 async def add_project(caller: Caller, request: AddProject) -> None:
-    await _change(caller, lambda registry: registry.add_project(request.folder))
+    await change_registry(caller, lambda registry: registry.add_project(request.folder))
 
 
 @operation
@@ -96,14 +98,14 @@ async def undo_change(caller: Caller, request: UndoChange) -> Outcome:
 
 async def unregister_everywhere(caller: Caller, name: str) -> list[str]:
     """Returns sentences for the user: where it was, and where it may still be."""
-    return await _change(caller, lambda registry: registry.unregister_everywhere(name))
+    return await change_registry(caller, lambda registry: registry.unregister_everywhere(name))
 
 
-async def _change(caller: Caller, job: Callable[["Registry"], T]) -> T:
+async def change_registry(caller: Caller, job: Callable[["Registry"], T]) -> T:
     return await _alter(caller, lambda oversight: job(oversight.registry))
 
 
-async def _work(caller: Caller, job: Callable[["Registry"], T]) -> T:
+async def use_registry(caller: Caller, job: Callable[["Registry"], T]) -> T:
     return await _oversee(caller, lambda oversight: job(oversight.registry))
 
 

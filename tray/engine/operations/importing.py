@@ -13,8 +13,8 @@ from tray.control.clients import Outcome, Problem
 from tray.control.importing import Offer, Pick, Sharing, Transfer
 from tray.engine.caller import Caller, operation
 from tray.engine.core import Engine
-from tray.engine.operations.clients import _change, _work
-from tray.engine.operations.servers import _save, discard
+from tray.engine.operations.clients import change_registry, use_registry
+from tray.engine.operations.servers import discard, save_definition
 from tray.system.errors import Refusal
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ async def preview_import(caller: Caller, request: requests.PreviewImport) -> tup
     from tray.clients.importing import Importer
 
     home, known = caller.engine.home, _known(caller.engine)
-    return await _work(
+    return await use_registry(
         caller, lambda it: Importer(home, it, *known).preview(request.client, request.project)
     )
 
@@ -42,7 +42,7 @@ async def _import(caller: Caller, pick: Pick) -> Transfer:
     from tray.clients.importing import Importer
 
     home, known = caller.engine.home, _known(caller.engine)
-    plan = await _work(caller, lambda registry: Importer(home, registry, *known).plan(pick))
+    plan = await use_registry(caller, lambda registry: Importer(home, registry, *known).plan(pick))
     target = plan.target
     outcome = Outcome(target.path, refused=plan.problem)
     if plan.arrivals:
@@ -62,7 +62,9 @@ async def _carry_out(caller: Caller, plan: "Plan") -> Outcome:
     try:
         for reading in new:
             made.append(await _create(caller, reading.definition, reading.secrets))
-        outcome = await _change(caller, lambda registry: carry_out(engine.home, registry, plan))
+        outcome = await change_registry(
+            caller, lambda registry: carry_out(engine.home, registry, plan)
+        )
     except Refusal as refusal:
         outcome = Outcome(path, refused=Problem(str(refusal), path))
     if outcome.refused:
@@ -81,7 +83,7 @@ async def restore(caller: Caller, request: requests.Restore) -> tuple[Transfer, 
         restorer = Restorer(home, registry, *known, with_secrets=request.with_secrets)
         return restorer.restore(request.client, request.project)
 
-    return await _change(caller, run)
+    return await change_registry(caller, run)
 
 
 @operation
@@ -89,7 +91,9 @@ async def ask_sharing(caller: Caller, request: requests.AskSharing) -> Sharing:
     from tray.clients.sharing import sharing
 
     definition = caller.engine.server(request.name).definition
-    return await _work(caller, lambda registry: sharing(registry.find(request.place), definition))
+    return await use_registry(
+        caller, lambda registry: sharing(registry.find(request.place), definition)
+    )
 
 
 @operation
@@ -105,7 +109,7 @@ async def register_for_everyone(caller: Caller, request: requests.RegisterForEve
             registry.add_project(target.place.project)
         return share(caller.engine.home, target, definition, entry, repair=request.repair)
 
-    return await _change(caller, run)
+    return await change_registry(caller, run)
 
 
 @operation
@@ -119,7 +123,7 @@ async def undo_remove(caller: Caller, request: requests.UndoRemove) -> list[str]
         if request.name.lower() in map(str.lower, engine.servers):
             raise Refusal(f"There is already a server called “{request.name}”.")
         await _create(caller, removal.definition, secrets)
-        return await _change(caller, lambda _: removals.put_back(removal))
+        return await change_registry(caller, lambda _: removals.put_back(removal))
 
 
 async def _create(caller: Caller, definition: Definition, secrets: dict[str, str]) -> str:
@@ -127,7 +131,7 @@ async def _create(caller: Caller, definition: Definition, secrets: dict[str, str
     if engine.store.has(name):
         raise Refusal(f"MCP Tray has a server called “{name}” that it cannot read.")
     try:
-        engine.adopt(await _save(caller, definition, secrets))
+        engine.adopt(await save_definition(caller, definition, secrets))
     except Refusal:
         await asyncio.to_thread(engine.launcher.secrets.keep_only, name, ())
         raise

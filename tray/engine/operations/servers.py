@@ -14,7 +14,7 @@ from tray.control.status import Diagnosis, Snapshot, Usage
 from tray.engine.caller import Caller, operation
 from tray.engine.client_kinds import COMMAND_LINE
 from tray.engine.core import Engine, Farewell
-from tray.engine.operations.clients import _work, unregister_everywhere
+from tray.engine.operations.clients import unregister_everywhere, use_registry
 from tray.engine.own_client import OwnClient
 from tray.protocol import eras, messages
 from tray.protocol.standin import Outage
@@ -71,7 +71,7 @@ async def add(caller: Caller, request: requests.AddServer) -> Definition:
         # Without case, as the file systems of macOS and Windows compare.
         if definition.name.lower() in map(str.lower, engine.servers):
             raise Refusal(f"There is already a server called “{definition.name}”.")
-        definition = await _save(caller, definition, request.secrets)
+        definition = await save_definition(caller, definition, request.secrets)
         engine.launcher.forget_login_path()
         engine.adopt(definition).apply(definition, "it was added", caller.origin)
     return definition
@@ -86,12 +86,14 @@ async def edit(caller: Caller, request: requests.EditServer) -> None:
         definition = replace(request.definition, enabled=old.enabled, source=old.source)
         if old.source == "bundled":
             definition = engine.store.as_shipped(definition)
-        definition = await _save(caller, definition, request.secrets)
+        definition = await save_definition(caller, definition, request.secrets)
         server.apply(definition, "its settings were changed in MCP Tray", caller.origin)
     await server.cleared()
 
 
-async def _save(caller: Caller, definition: Definition, secrets: dict[str, str]) -> Definition:
+async def save_definition(
+    caller: Caller, definition: Definition, secrets: dict[str, str]
+) -> Definition:
     names = tuple(dict.fromkeys([*definition.secrets, *secrets]))
     env = {name: value for name, value in definition.env.items() if name not in names}
     definition = replace(definition, secrets=names, env=env)
@@ -114,7 +116,7 @@ async def remove(caller: Caller, request: requests.RemoveServer) -> list[str]:
         if server.definition.source == "bundled":
             raise Refusal(f"“{server.label}” comes with MCP Tray. Switch it off instead.")
         removals = Removals(engine.home, engine.launcher.secrets)
-        await _work(caller, lambda registry: removals.keep(server.definition, registry))
+        await use_registry(caller, lambda registry: removals.keep(server.definition, registry))
         notices = await unregister_everywhere(caller, server.name)
         await discard(engine, server.name)
     return notices
