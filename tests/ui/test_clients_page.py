@@ -73,6 +73,7 @@ def test_a_project_is_in_use_only_by_its_own_client_in_its_own_folder(title, fol
 def test_an_outside_edit_shows_by_itself(file, desk, app):
     app.ask(Register("notes", CURSOR))
     desk.clients()
+    desk.cell_says("notes", CURSOR, "Added, but switched off")
     file.write_text(file.read_text().replace('"notes":', '"jots":'))
     desk.cell_says("notes", CURSOR, "Added as “jots”, but switched off")
 
@@ -115,6 +116,16 @@ def test_with_no_editor_the_system_opens_the_file(file, desk, monkeypatch):
     desk.press("Open at line 3")
     assert os.path.samefile(opened[0].toLocalFile(), file)
     assert file.read_text() == BROKEN
+
+
+def test_a_refusal_goes_away_once_the_file_is_mended(file, desk):
+    file.write_text(BROKEN)
+    registrar = desk.clients().registrar
+    desk.sees("1 to fix")
+    desk.tick("notes", CURSOR)
+    desk.until(registrar.isVisible)
+    file.write_text("{}")
+    desk.until(registrar.isHidden)
 
 
 @pytest.mark.qt_log_ignore(".*systemTrayWindowChanged", extend=True)
@@ -172,8 +183,10 @@ def test_two_hundred_servers_and_ten_clients_fit_the_smallest_window(desk):
     desk.link.snapshot = Snapshot(servers)
     desk.link.changed.emit()
     assert page.isVisible() and page.minimumSizeHint().width() <= page.width()
-    page.grid.scrollTo(last := page.grid.cells.index(199, 9))
-    assert page.grid.viewport().rect().contains(page.grid.visualRect(last).center())
+    grid = page.grid
+    desk.until(grid.verticalScrollBar().maximum)
+    grid.scrollTo(last := grid.cells.index(199, 9))
+    assert grid.viewport().rect().contains(grid.visualRect(last).center())
 
 
 def test_credentials_that_nobody_marked_are_masked_and_kept(desk, app):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 from PySide6.QtWidgets import QCheckBox, QLayout, QLineEdit, QWidget
 
-from tray.catalog.credentials import in_arguments, is_credential
+from tray.catalog.credentials import is_credential, values_to_mask
 from tray.catalog.definition import Definition, Setting, SettingValue
 from tray.catalog.placeholders import PLACEHOLDER
 from tray.control.servers import EditServer
@@ -32,7 +32,7 @@ def _labelled(title: str, field: QWidget, hint: str = "") -> QLayout:
 
 def credentials_in(definition: Definition) -> list[str]:
     """Those that its command line spells out, the longest first."""
-    found = in_arguments([definition.command, *definition.args])
+    found = values_to_mask({}, [definition.command, *definition.args])
     return sorted((it for it in found if not PLACEHOLDER.fullmatch(it)), key=len, reverse=True)
 
 

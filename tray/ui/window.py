@@ -117,8 +117,11 @@ class MainWindow(QWidget):
         def undone(notices: list[str]) -> None:
             self.message.say("\n".join([f"{name} is back.", *notices]), "good")
 
-        undo = Button("Undo", lambda: self._link.ask(UndoRemove(name), undone))
-        self.message.say(text, "accent", undo)
+        def undo() -> None:
+            self.message.hide()
+            self._link.ask(UndoRemove(name), undone)
+
+        self.message.say(text, "accent", Button("Undo", undo))
 
     def _clients_page(self) -> QWidget:
         if not self.clients:

@@ -41,6 +41,7 @@ class HistoryDialog(Dialog):
         self.action.setEnabled(False)
         self.fit(680, 600)
         self.list.currentRowChanged.connect(self._choose)
+        theme.current.changed.connect(self._recolour)
         link.ask(ListChanges(), self._listed)
 
     def submit(self) -> None:
@@ -68,6 +69,9 @@ class HistoryDialog(Dialog):
             self._about.setText("MCP Tray has not changed any client's file yet.")
             self.list.addItems([_line(change) for change in changes])
             self.list.setCurrentRow(0)
+
+    def _recolour(self) -> None:
+        self._choose(self.list.currentRow())
 
     def _choose(self, number: int) -> None:
         self.difference.clear()

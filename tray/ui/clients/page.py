@@ -16,7 +16,7 @@ from tray.ui.clients.history import HistoryDialog
 from tray.ui.clients.importing import Invitation, start_import
 from tray.ui.clients.registrar import Registrar
 from tray.ui.clients.restoring import start_restore
-from tray.ui.clients.standing import folder_name, is_usual, place_title
+from tray.ui.clients.standing import folder_name, is_present, is_usual, place_title
 from tray.ui.clients.troubles import TroubleBanner
 from tray.ui.dialogs import pick_path
 from tray.ui.engine import EngineLink
@@ -125,7 +125,8 @@ class ClientsPage(QWidget):
         self.scope.setCurrentIndex(max(self.scope.findData(self._project), 0))
         project = self.scope.currentData()
         here = [it for it in self._directory.listings.values() if it.place.project == project]
-        shown = here if self._show_all else list(filter(is_usual, here))
+        usual = list(filter(is_present, here)) or list(filter(is_usual, here))
+        shown = here if self._show_all else usual
         self.grid.cells.show(self._link.snapshot.servers, shown)
         self._more.setVisible(len(shown) < len(here))
         self._forget.setVisible(bool(project))

@@ -37,6 +37,10 @@ class Registrar(Banner):
     def __init__(self, link: EngineLink) -> None:
         super().__init__(closable=True)
         self._link = link
+        self._directory = Directory.of(link)
+        #: The faulty file that it speaks of.
+        self._faulty = ""
+        self._directory.changed.connect(self._hide_if_mended)
 
     def flip(self, name: str, listing: Listing) -> None:
         if name in listing.servers:
@@ -63,14 +67,22 @@ class Registrar(Banner):
 
     def _answered(self, request: Change, outcome: Outcome) -> None:
         problem, holder = outcome.refused, self.parentWidget()
+        self._faulty = problem.path if problem and self._is_faulty(problem.path) else ""
         if not problem:
             self.say(done_text(_done(request), outcome), "good")
         elif holder and holder.isVisible():
             buttons = [*self._retries(request, problem), *ways_on(self._link, problem)]
             self.say(problem.sentence, "warning", *buttons)
         else:  # The user has moved on, but must still hear of a failure.
-            Directory.of(self._link).refused.emit(problem)
+            self._directory.refused.emit(problem)
         self.answered.emit()
+
+    def _is_faulty(self, path: str) -> bool:
+        return any(it.path == path and it.problem for it in self._directory.listings.values())
+
+    def _hide_if_mended(self) -> None:
+        if self._faulty and not self._is_faulty(self._faulty):
+            self.hide()
 
     def _retries(self, request: Change, problem: Problem) -> list[Button]:
         retries: dict[str, Change] = {}

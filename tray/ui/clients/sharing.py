@@ -51,6 +51,7 @@ class SharingDialog(Dialog):
             explained(only_me, _for_me(sharing)),
             explained(everyone, _for_everyone(sharing)),
         )
+        self.fit(480)
         mine = Register(name, replace(place, local=sharing.has_local))
         self.accepted.connect(
             lambda: send(RegisterForEveryone(name, place) if everyone.isChecked() else mine)

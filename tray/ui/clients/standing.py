@@ -52,11 +52,12 @@ def importable(offer: Offer | None) -> list[Candidate]:
     return [each for each in offer.candidates if each.server] if offer else []
 
 
+def is_present(listing: Listing) -> bool:
+    return any((listing.installed, listing.servers, listing.waiting, listing.problem, listing.loss))
+
+
 def is_usual(listing: Listing) -> bool:
-    """Whether it is listed before the user asks for every client."""
-    if listing.servers or listing.waiting or listing.problem or listing.loss or listing.installed:
-        return True
-    return listing.place.client in ALWAYS_OFFERED
+    return is_present(listing) or listing.place.client in ALWAYS_OFFERED
 
 
 def _fault(listing: Listing) -> str:
