@@ -24,7 +24,7 @@ class Style(msgspec.Struct, frozen=True, gc=False):
 
 
 def plain(text: str) -> str:
-    return _CODES.sub("", text)
+    return text if text.isprintable() else _CODES.sub("", text)
 
 
 def without_sequences(lines: bytes) -> bytes:

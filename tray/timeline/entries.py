@@ -7,6 +7,7 @@ segments, `00000001.v1.log`; only the last one grows, and the oldest is deleted 
 """
 
 import enum
+import functools
 import time as clock
 from pathlib import Path
 
@@ -45,8 +46,12 @@ class Entry(msgspec.Struct, frozen=True, gc=False):
     @property
     def when(self) -> str:
         """`2027-01-02 15:04:05.678`, in local time."""
-        second = clock.strftime("%Y-%m-%d %H:%M:%S", clock.localtime(self.time))
-        return f"{second}.{round(self.time * 1000) % 1000:03}"
+        return f"{_second(int(self.time))}.{round(self.time * 1000) % 1000:03}"
+
+
+@functools.lru_cache(maxsize=1)
+def _second(time: int) -> str:
+    return clock.strftime("%Y-%m-%d %H:%M:%S", clock.localtime(time))
 
 
 def prefix(time: float, kind: Kind, client: str) -> bytes:
