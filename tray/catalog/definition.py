@@ -26,6 +26,21 @@ class Setting(msgspec.Struct, frozen=True, omit_defaults=True):
     description: str = ""
     type: Literal["string", "number", "boolean", "directory", "file"] = "string"
     multiple: bool = False
+    #: Where the placeholder is a whole argument, this word goes before each value: "--port".
+    option: str = ""
+
+
+class FileAction(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Something that a server's program does with a file that the user picks."""
+
+    key: str
+    title: str
+    #: "open": the file's path follows `args`. "save": the program's output becomes the file.
+    file: Literal["open", "save"]
+    args: tuple[str, ...]
+    description: str = ""
+    #: The name to suggest for a file to save.
+    file_name: str = "export"
 
 
 class Definition(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
@@ -43,6 +58,7 @@ class Definition(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     source: Literal["added", "imported", "bundled"] = "added"
     settings: tuple[Setting, ...] = ()
     values: dict[str, SettingValue] = {}
+    actions: tuple[FileAction, ...] = ()
     #: Variables that fill `${slot.NAME}` in the command line, and that the server does not get.
     #: Each is one of `secrets`, or comes from the client.
     slots: tuple[str, ...] = ()
@@ -50,6 +66,14 @@ class Definition(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     left_to_client: dict[str, Any] = {}
     #: A `~` reaches the server as it is, as it did from the client.
     keeps_tilde: bool = False
+    #: Files and folders whose changes restart it.
+    watch: tuple[str, ...] = ()
+    #: All clients use one process.
+    shared: bool = False
+    #: It runs even while no client is using it.
+    keep_running: bool = False
+    #: The folder of ours that its `.mcpb` bundle was unpacked into.
+    bundle: str = ""
 
     @property
     def label(self) -> str:
@@ -84,6 +108,8 @@ def anchored(definition: Definition, folder: str) -> Definition:
         looks_like_one = os.path.dirname(text) or os.path.splitext(text)[1]
         return bool(looks_like_one) and not os.path.isabs(text) and os.path.exists(absolute(text))
 
+    watch = (absolute(os.path.expanduser(path)) for path in definition.watch)
+    definition = replace(definition, watch=tuple(watch))
     if definition.cwd:  # Then the command and arguments are relative to that.
         is_fixed = definition.cwd.startswith("~")
         return definition if is_fixed else replace(definition, cwd=absolute(definition.cwd))

@@ -45,6 +45,9 @@ def add_commands(commands: Commands) -> None:
         help="a variable for the keychain; its value is a line of stdin, or is asked for",
     )
     add.add_argument("--cwd", metavar="DIR", default="", help="default: each client's own folder")
+    add.add_argument("--watch", metavar="PATH", action="append", default=[])
+    add.add_argument("--shared", action="store_true")
+    add.add_argument("--keep-running", action="store_true")
     about_a_server("remove", _remove, "remove a server, from every client too")
     call = about_a_server("call", _call, "call a tool and print its result")
     call.add_argument("tool", metavar="TOOL")
@@ -121,7 +124,14 @@ def _add(home: Home, args: Namespace) -> None:
         args.parser.error("put the server's command after --")
     program, *arguments = args.command
     definition = Definition(
-        name=args.name, command=program, args=tuple(arguments), env=dict(args.env), cwd=args.cwd
+        name=args.name,
+        command=program,
+        args=tuple(arguments),
+        env=dict(args.env),
+        cwd=args.cwd,
+        watch=tuple(args.watch),
+        shared=args.shared,
+        keep_running=args.keep_running,
     )
     secrets = {name: _read_secret(name) for name in args.secret}
     saved = _ask(home, requests.AddServer(definition, secrets))
