@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +10,7 @@ from mcp.server.mcpserver.exceptions import ResourceError, ToolError
 from mcp.types import CallToolResult, ToolAnnotations
 from pydantic import Field
 
-from servers.notes import answers
+from servers.notes import answers, exchange
 from servers.notes.answers import Heading, Hits, Listing, Passage, Reading
 from servers.notes.store import MAX_BODY, MAX_TITLE, Change, NotesError, Store
 from servers.serving import READ_ONLY, answer, new_server, reported
@@ -146,4 +147,6 @@ def weekly_review(
 
 
 if __name__ == "__main__":
+    if sys.argv[1:]:
+        sys.exit(exchange.main(store, sys.argv[1:]))
     server.run()

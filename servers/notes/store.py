@@ -20,6 +20,7 @@ MAX_TITLE = 500
 MAX_BODY = 1_000_000
 # How long to wait for other processes' writes. Clients give up on a call after about a minute.
 BUSY_SECONDS = 30
+IMPORT_CACHE_KIB = 512 * 1024
 
 _SCHEMA = (
     # A save always makes a new row, so the order of the ids is the order of saving.
@@ -66,13 +67,18 @@ class Store:
         self._turn = threading.Lock()
 
     def save(self, title: str, body: str) -> Change:
-        title = _clean(title)
-        if not title or len(title) > MAX_TITLE or len(title.splitlines()) > 1:
-            raise NotesError(f"Give the note a title: one line of 1 to {MAX_TITLE} characters.")
-        if not body.strip() or len(body) > MAX_BODY:
-            raise NotesError(f"Give the note a body: some text, up to {MAX_BODY:,} characters.")
+        title = checked(title, body)
         with self._transaction(write=True) as db:
             return _put(db, title, body)
+
+    def save_all(self, notes: dict[str, str]) -> tuple[int, int]:
+        """All or none of some `checked` notes. Returns how many were new and how many replaced."""
+        with self._transaction(write=True) as db:
+            # A change that spills to the file before its end shuts every reader out until then.
+            db.execute(f"PRAGMA cache_size = -{IMPORT_CACHE_KIB}")
+            before = _total(db)
+            replaced = sum(bool(_put(db, *note).kept_as) for note in notes.items())
+            return _total(db) - before, replaced
 
     def delete(self, title: str) -> Change:
         with self._transaction(write=True) as db:
@@ -169,6 +175,20 @@ class Store:
             f"The notes file {self.path} is damaged ({reason}) and was left as it is. "
             "Put back a copy from a backup, or move the file away to start afresh."
         )
+
+
+def checked(title: str, body: str) -> str:
+    """The title as it is stored, if the two make a note."""
+    title = _clean(title)
+    if not title or len(title) > MAX_TITLE or len(title.splitlines()) > 1:
+        raise NotesError(f"Give the note a title: one line of 1 to {MAX_TITLE} characters.")
+    if not body.strip() or len(body) > MAX_BODY:
+        raise NotesError(f"Give the note a body: some text, up to {MAX_BODY:,} characters.")
+    try:
+        (title + body).encode()
+    except UnicodeEncodeError as error:
+        raise NotesError("The note holds half of a character, such as a cut emoji.") from error
+    return title
 
 
 def _clean(title: str) -> str:

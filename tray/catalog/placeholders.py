@@ -23,8 +23,10 @@ def setting_values(definition: Definition) -> dict[str, str]:
     values = {}
     for setting in definition.settings:
         value = definition.values.get(setting.key, "")
-        text = value if isinstance(value, str) else os.pathsep.join(value)
-        values[f"setting.{setting.key}"] = text
+        items = (value,) if isinstance(value, str) else value
+        # Only a file edited by hand has such an item. Its pieces would be folders nobody chose.
+        whole = (item for item in items if not (setting.multiple and os.pathsep in item))
+        values[f"setting.{setting.key}"] = os.pathsep.join(whole)
     return values
 
 

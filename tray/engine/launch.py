@@ -19,6 +19,11 @@ class Origin(msgspec.Struct, frozen=True):
     env: dict[str, str]
     cwd: str
 
+    @property
+    def home(self) -> str:
+        variable = "USERPROFILE" if sys.platform == "win32" else "HOME"
+        return self.env.get(variable) or os.path.expanduser("~")
+
 
 class Launch(msgspec.Struct, frozen=True):
     #: The first is a full path, if `found`.
@@ -52,10 +57,9 @@ def plan_launch(
             f"Its command line needs {wanted}, which only the client that it was imported from "
             "fills in. Use it there, or put the value into its settings."
         )
-    home = origin.env.get("USERPROFILE" if sys.platform == "win32" else "HOME")
 
     def expanded(text: str) -> str:
-        return spelled_out(definition, filled(text, data), home or os.path.expanduser("~"), slots)
+        return spelled_out(definition, filled(text, data), origin.home, slots)
 
     cwd = os.path.normpath(os.path.join(origin.cwd, expanded(definition.cwd)))
     argv = [expanded(part) for part in (definition.command, *definition.args)]

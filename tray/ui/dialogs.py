@@ -15,12 +15,17 @@ from tray.ui.widgets import Dialog, Part
 
 
 def pick_path(
-    parent: QWidget, title: str, picked: Callable[[str], object], *, folder: bool
+    parent: QWidget, title: str, picked: Callable[[str], object], *, folder: bool, save_as: str = ""
 ) -> None:
+    """With `save_as`, the name to suggest, it asks for a file to write."""
     dialog = QFileDialog(parent.window(), title, os.path.expanduser("~"))
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.setFileMode(dialog.FileMode.Directory if folder else dialog.FileMode.ExistingFile)
     dialog.setOption(dialog.Option.ShowDirsOnly, folder)
+    if save_as:
+        dialog.setFileMode(dialog.FileMode.AnyFile)
+        dialog.setAcceptMode(dialog.AcceptMode.AcceptSave)
+        dialog.selectFile(save_as)
     # A virtual environment's python is a link, and works only under its own name.
     dialog.setOption(dialog.Option.DontResolveSymlinks)
     dialog.fileSelected.connect(lambda path: picked(os.path.normpath(path)))

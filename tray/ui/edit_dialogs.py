@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QLayout, QLineEdit, QWidget
 from tray.catalog.credentials import is_credential, values_to_mask
 from tray.catalog.definition import Definition, Setting, SettingValue
 from tray.catalog.placeholders import PLACEHOLDER
+from tray.catalog.settings import setting_values
 from tray.control.servers import EditServer
 from tray.system.errors import Refusal
 from tray.ui.dialogs import RequestDialog
@@ -101,10 +102,6 @@ def _setting_field(
     if is_credential(setting.key, field.edit.text()):
         conceal(field.edit)
     return field, lambda: field.value() or ""
-
-
-def setting_values(value: SettingValue) -> tuple[str, ...]:
-    return tuple(filter(None, (value,) if isinstance(value, str) else value))
 
 
 class SettingsDialog(RequestDialog):

@@ -9,6 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from tray.catalog.definition import Definition, anchored, check_definition
+from tray.catalog.settings import with_checked_values
 from tray.control import servers as requests
 from tray.control.status import Diagnosis, Snapshot, Usage
 from tray.engine.caller import Caller, operation
@@ -82,13 +83,22 @@ async def edit(caller: Caller, request: requests.EditServer) -> None:
     engine = caller.engine
     async with engine.editing:
         server = engine.server(request.definition.name)
-        old = server.definition
-        definition = replace(request.definition, enabled=old.enabled, source=old.source)
-        if old.source == "bundled":
-            definition = engine.store.as_shipped(definition)
-        definition = await save_definition(caller, definition, request.secrets)
-        server.apply(definition, "its settings were changed in MCP Tray", caller.origin)
+        await redefine(caller, request.definition, request.secrets)
     await server.cleared()
+
+
+async def redefine(caller: Caller, definition: Definition, secrets: dict[str, str]) -> None:
+    """Hold `engine.editing` for this."""
+    server, origin = caller.engine.server(definition.name), caller.origin
+    old = server.definition
+    definition = replace(definition, enabled=old.enabled, source=old.source)
+    if old.source == "bundled":
+        definition = caller.engine.store.as_shipped(definition)
+    definition = await asyncio.to_thread(
+        with_checked_values, definition, old, origin.cwd, origin.home
+    )
+    definition = await save_definition(caller, definition, secrets)
+    server.apply(definition, "its settings were changed in MCP Tray", origin)
 
 
 async def save_definition(

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QWidget
 
 from tray.control.status import ServerStatus
 from tray.ui.engine import EngineLink
+from tray.ui.overview.actions import FileActions
 from tray.ui.overview.activity import Activity
 from tray.ui.overview.diagnosis import DiagnosisBanner
 from tray.ui.overview.places import Places
@@ -19,8 +20,9 @@ class OverviewPane(QWidget):
         self.diagnosis = DiagnosisBanner(link)
         self.activity = Activity(link)
         self.places = Places(link)
+        self.files = FileActions(link)
         self.setup = Setup(link)
-        self._sections = (self.diagnosis, self.activity, self.places, self.setup)
+        self._sections = (self.diagnosis, self.activity, self.places, self.files, self.setup)
         content = column(*self._sections, None, gap=SECTION_GAP)
         content.setContentsMargins(MARGIN, SECTION_GAP, MARGIN, MARGIN)
         self.area = scrolling(content)

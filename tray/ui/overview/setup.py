@@ -9,10 +9,11 @@ from PySide6.QtWidgets import QLayout, QWidget
 
 from tray.catalog.credentials import is_credential
 from tray.catalog.definition import Definition, Setting
+from tray.catalog.settings import setting_values
 from tray.control.servers import RemoveServer
 from tray.control.status import ServerStatus
 from tray.ui.clients.directory import Directory
-from tray.ui.edit_dialogs import EditDialog, SettingsDialog, credentials_in, setting_values
+from tray.ui.edit_dialogs import EditDialog, SettingsDialog, credentials_in
 from tray.ui.engine import EngineLink
 from tray.ui.theme import SECTION_GAP
 from tray.ui.widgets import Button, Card, CodeBlock, Label, clear, column, confirm, row
