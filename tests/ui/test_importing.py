@@ -93,6 +93,20 @@ def test_restoring_asks_before_a_secret_goes_into_a_file(file, desk, app):
     assert entries(file)["heron"]["env"] == {"KEY": KEY}
 
 
+def test_the_keychain_is_left_alone_until_the_user_asks(file, desk, app, user_home):
+    write(file, heron=HERON)
+    desk.press("Import…")
+    desk.press("Import")
+    desk.press("Done")
+    # Tests have no keychain, so from here on any look into it is refused.
+    secrets = user_home / ".mcp-tray" / "secrets" / "heron.json"
+    secrets.write_text(secrets.read_text().replace('"value"', '"account"'))
+    write(file, **entries(file), twin=HERON, other={"command": "other-server"})
+    desk.sees("Cursor has 2 servers of its own")
+    desk.press("Import…")
+    desk.sees("The keychain cannot be reached")
+
+
 def test_only_me_leaves_the_projects_files_alone(project, desk, user_home):
     desk.choose("notes")
     desk.tab("Overview").places.project.menu().actions()[0].trigger()

@@ -34,6 +34,9 @@ class PreviewImport(Request[tuple[Offer, ...]], frozen=True):
 
     client: str = ""
     project: str = ""
+    #: The user has not asked, so the keychain, which may prompt, is left alone. An entry with
+    #: secrets is then never taken for a server that is already here.
+    unbidden: bool = False
 
 
 class Import(Request[tuple[Transfer, ...]], frozen=True):

@@ -26,10 +26,14 @@ if TYPE_CHECKING:
 async def preview_import(caller: Caller, request: requests.PreviewImport) -> tuple[Offer, ...]:
     from tray.clients.importing import Importer
 
-    home, known = caller.engine.home, _known(caller.engine)
-    return await use_registry(
-        caller, lambda it: Importer(home, it, *known).preview(request.client, request.project)
-    )
+    servers, secrets = _known(caller.engine)
+
+    def run(registry: "Registry") -> tuple[Offer, ...]:
+        read = (lambda _: {}) if request.unbidden else secrets
+        importer = Importer(caller.engine.home, registry, servers, read)
+        return importer.preview(request.client, request.project)
+
+    return await use_registry(caller, run)
 
 
 @operation

@@ -25,8 +25,6 @@ class Directory(QObject):
         self._link = link
         self._window = window
         self._is_linked = self._is_asking = self._is_stale = False
-        #: A preview may read the keychain. If the user leaves that locked, stop asking for it.
-        self.may_preview = True
         self.listings: dict[Place, Listing] = {}
         self.offers: dict[Place, Offer] = {}
         window.installEventFilter(self)
@@ -45,7 +43,7 @@ class Directory(QObject):
         return False
 
     def _watch(self) -> None:
-        self._is_linked = self.may_preview = True
+        self._is_linked = True
         self._refresh()
         # Also with the window hidden: the engine notices a wiped file only while someone watches.
         self._link.ask(WatchClients())
@@ -65,15 +63,8 @@ class Directory(QObject):
         if listings != tuple(self.listings.values()):
             self.listings = {each.place: each for each in listings}
             self.changed.emit()
-        if self.may_preview:
-            self._link.ask(PreviewImport(), self._offered, self._unoffered)
-        else:
-            self._end_round()
-
-    def _unoffered(self, why: str) -> None:
-        """Nobody asked for this preview. "Import…" asks again, and tells of a refusal."""
-        self.may_preview = False
-        self._offered(())
+        # "Import…" asks again, and tells of a refusal.
+        self._link.ask(PreviewImport(unbidden=True), self._offered, lambda _: self._offered(()))
 
     def _unlisted(self, why: str) -> None:
         self._link.refused.emit(why)

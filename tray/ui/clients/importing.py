@@ -40,7 +40,6 @@ def start_import(parent: QWidget, link: EngineLink, client: str = "", project: s
     window = parent.window()
 
     def previewed(offers: tuple[Offer, ...]) -> None:
-        Directory.of(link).may_preview = True
         if offers:
             ImportDialog(window, link, offers).open()
         else:
