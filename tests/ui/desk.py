@@ -2,7 +2,7 @@
 
 import pytest
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtWidgets import QAbstractButton, QFileDialog, QLabel, QLineEdit
+from PySide6.QtWidgets import QAbstractButton, QCheckBox, QFileDialog, QLabel, QLineEdit
 
 from tests.support.app import PATIENCE
 from tray.ui.app import Desktop
@@ -37,6 +37,9 @@ class Desk:
 
     def press(self, name):
         self.qtbot.mouseClick(self.named(QAbstractButton, name), LEFT)
+
+    def toggle(self, name):
+        self.qtbot.keyClick(self.named(QCheckBox, name), " ")
 
     def type(self, name, text):
         box = self.named(QLineEdit, name)

@@ -1,124 +1,59 @@
 """The dialogs that change a server: what it runs, its own settings, and one secret."""
 
-from collections.abc import Callable
 
 from msgspec.structs import replace
-from PySide6.QtWidgets import QCheckBox, QLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
-from tray.catalog.credentials import is_credential, values_to_mask
-from tray.catalog.definition import Definition, Setting, SettingValue
-from tray.catalog.placeholders import PLACEHOLDER
-from tray.catalog.settings import setting_values
+from tray.catalog.definition import Definition
 from tray.control.servers import EditServer
 from tray.system.errors import Refusal
 from tray.ui.dialogs import RequestDialog
 from tray.ui.engine import EngineLink
-from tray.ui.fields import (
-    FieldList,
-    TextField,
-    VariableField,
-    conceal,
-    line_edit,
-    read_variables,
-    texts,
-)
+from tray.ui.fields import labelled, line_edit
+from tray.ui.program_form import FORM_SIZE, ProcessOptions, ProgramForm
+from tray.ui.setting_field import SettingField
 from tray.ui.theme import SECTION_GAP
 from tray.ui.widgets import Label, column, scrolling
 
 
-def _labelled(title: str, field: QWidget, hint: str = "") -> QLayout:
-    hints = [Label(hint, "caption", wrap=True)] if hint else []
-    return column(Label(title, "strong", wrap=True), *hints, field, gap=6)
-
-
-def credentials_in(definition: Definition) -> list[str]:
-    """Those that its command line spells out, the longest first."""
-    found = values_to_mask({}, [definition.command, *definition.args])
-    return sorted((it for it in found if not PLACEHOLDER.fullmatch(it)), key=len, reverse=True)
-
-
 class EditDialog(RequestDialog):
     def __init__(self, parent: QWidget, link: EngineLink, definition: Definition) -> None:
-        self._definition = definition
-        self.command = TextField("Command", definition.command, "file", "npx, uvx or a program")
-        self.arguments = FieldList(
-            "argument",
-            [TextField("Argument", argument) for argument in definition.args],
-            lambda: TextField("Argument", None),
-        )
-        hidden = credentials_in(definition)
-        for field in (self.command, *self.arguments.fields):
-            if any(value in field.edit.text() for value in hidden):
-                conceal(field.edit)
-        self.folder = TextField("Working folder", definition.cwd, "directory", "Each client's own")
-        variables = [VariableField(name, value) for name, value in definition.env.items()]
-        variables += [VariableField(name, stored=True) for name in definition.secrets]
-        self.variables = FieldList("variable", variables, VariableField)
-        form = column(
-            _labelled("Command", self.command),
-            _labelled("Arguments", self.arguments, "One in each box. Spaces need no quotes."),
-            _labelled("Working folder", self.folder),
-            _labelled(
-                "Variables", self.variables, "A secret is kept apart, and never shown again."
-            ),
-            None,
-            gap=SECTION_GAP,
-        )
-        super().__init__(parent, link, f"Edit {definition.label}", scrolling(form))
-        self.resize(640, min(640, parent.window().height()))
+        self._form = ProgramForm(definition)
+        super().__init__(parent, link, f"Edit {definition.label}", scrolling(column(self._form)))
+        self.fit(*FORM_SIZE)
 
     def request(self) -> EditServer:
-        if not (command := self.command.value()):
-            raise Refusal("Enter the command that starts this server.")
-        plain, secrets = read_variables(self.variables.fields)
-        definition = replace(
-            self._definition,
-            command=command,
-            args=texts(self.arguments),
-            cwd=self.folder.value() or "",
-            env=plain,
-            secrets=tuple(secrets),
-        )
-        return EditServer(definition, {name: value for name, value in secrets.items() if value})
+        return EditServer(*self._form.read())
 
 
-def _setting_field(
-    setting: Setting, value: SettingValue
-) -> tuple[QWidget, Callable[[], SettingValue]]:
-    if setting.multiple:
-        noun = {"directory": "folder", "file": "file"}.get(setting.type, "value")
-        fields = FieldList(
-            noun,
-            [TextField(setting.title, each, setting.type) for each in setting_values(value)],
-            lambda: TextField(setting.title, None, setting.type),
-        )
-        return fields, lambda: texts(fields)
-    if setting.type == "boolean":
-        box = QCheckBox("On")
-        box.setAccessibleName(setting.title)
-        box.setChecked(value == "true")
-        return box, lambda: "true" if box.isChecked() else "false"
-    field = TextField(setting.title, "".join(value), setting.type)
-    if is_credential(setting.key, field.edit.text()):
-        conceal(field.edit)
-    return field, lambda: field.value() or ""
+class OptionsDialog(RequestDialog):
+    """For a bundled server, whose command is not the user's to edit."""
+
+    def __init__(self, parent: QWidget, link: EngineLink, definition: Definition) -> None:
+        self._definition = definition
+        self._options = ProcessOptions(definition)
+        super().__init__(parent, link, f"Options of {definition.label}", self._options)
+        self.fit(520)
+
+    def request(self) -> EditServer:
+        return EditServer(self._options.applied_to(self._definition))
 
 
 class SettingsDialog(RequestDialog):
     def __init__(self, parent: QWidget, link: EngineLink, definition: Definition) -> None:
         self._definition = definition
-        self._readers = {}
+        self._fields = {}
         form = column(gap=SECTION_GAP)
         for setting in definition.settings:
             value = definition.values.get(setting.key, "")
-            field, self._readers[setting.key] = _setting_field(setting, value)
-            form.addLayout(_labelled(setting.title, field, setting.description))
+            self._fields[setting.key] = field = SettingField(setting, value)
+            form.addLayout(labelled(setting.title, field, setting.description))
         form.addStretch(1)
         super().__init__(parent, link, f"Settings of {definition.label}", scrolling(form))
         self.resize(600, 400)
 
     def request(self) -> EditServer:
-        values = {key: read() for key, read in self._readers.items()}
+        values = {key: field.value() for key, field in self._fields.items()}
         return EditServer(replace(self._definition, values=self._definition.values | values))
 
 

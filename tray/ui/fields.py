@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable
 from typing import Generic, TypeVar
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QToolButton, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QLayout, QLineEdit, QToolButton, QWidget
 
 from tray.catalog.credentials import is_credential
 from tray.system.errors import Refusal
 from tray.ui import theme
 from tray.ui.dialogs import pick_path
-from tray.ui.widgets import Button, column, row
+from tray.ui.widgets import Button, Label, column, row
 
 W = TypeVar("W", bound=QWidget)
 
@@ -24,6 +24,11 @@ def line_edit(name: str, text: str = "", hint: str = "") -> QLineEdit:
     edit.setText(text)
     edit.setCursorPosition(0)
     return edit
+
+
+def labelled(title: str, field: QWidget, hint: str = "") -> QLayout:
+    hints = [Label(hint, "caption", wrap=True)] if hint else []
+    return column(Label(title, "strong", wrap=True), *hints, field, gap=6)
 
 
 def conceal(edit: QLineEdit) -> None:
@@ -120,17 +125,23 @@ def read_variables(fields: Iterable[VariableField]) -> tuple[dict[str, str], dic
 class FieldList(QWidget, Generic[W]):
     """Fields of one kind, which the user adds to and takes from."""
 
+    removed = Signal()
+
     def __init__(self, noun: str, fields: Iterable[W], blank: Callable[[], W]) -> None:
         super().__init__()
         self.fields: list[W] = []
         self._noun = noun
         self._rows = column()
-        self.add = Button(
-            f"Add {noun}", lambda: self._append(blank()).setFocus(), "quiet", icon="plus"
-        )
-        self.setLayout(column(self._rows, row(self.add, None), gap=4))
+        self._offers = row(None)
+        self.add = self.offer(noun, blank)
+        self.setLayout(column(self._rows, self._offers, gap=4))
         for field in fields:
             self._append(field)
+
+    def offer(self, noun: str, blank: Callable[[], W]) -> Button:
+        add = Button(f"Add {noun}", lambda: self._append(blank()).setFocus(), "quiet", icon="plus")
+        self._offers.insertWidget(self._offers.count() - 1, add)
+        return add
 
     def _append(self, field: W) -> W:
         line = QWidget()
@@ -139,6 +150,7 @@ class FieldList(QWidget, Generic[W]):
             self.fields.remove(field)
             line.hide()
             line.deleteLater()
+            self.removed.emit()
 
         line.setLayout(
             row(field, Button("", remove, "quiet", icon="close", tip=f"Remove {self._noun}"))

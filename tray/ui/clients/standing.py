@@ -88,8 +88,11 @@ def standing(listing: Listing, offer: Offer | None, status: ServerStatus) -> Sta
         return Standing(waiting, "accent")
     if entry:
         alias = "" if entry == status.name else f" as “{entry}”"
-        if any(_comes_from(use, listing) for use in status.uses):
+        states = {use.state for use in status.uses if _comes_from(use, listing)}
+        if State.RUNNING in states:
             return Standing(f"In use{alias}", "good")
+        if State.READY in states:
+            return Standing(f"Connected{alias}, asleep", "good")
         but, tone = _NOT_SERVING.get(status.state, ("", ""))
         return Standing(f"Added{alias}{but}", tone)
     for own in offer.candidates if offer else ():
@@ -104,4 +107,4 @@ def standing(listing: Listing, offer: Offer | None, status: ServerStatus) -> Sta
 def _comes_from(use: Use, listing: Listing) -> bool:
     project = listing.place.project
     is_inside = not project or PurePath(use.folder).is_relative_to(project)
-    return use.state is State.RUNNING and use.title == listing.title and is_inside
+    return use.title == listing.title and is_inside

@@ -28,6 +28,8 @@ _EXPLANATIONS = {
 def explanation(status: ServerStatus) -> str:
     if status.state is State.RUNNING or not status.uses:
         return _EXPLANATIONS.get(status.state, "")
+    if status.state is State.READY:
+        return f"Asleep until it is next called. Connected: {spoken_list(status.clients)}."
     return (
         f"{_EXPLANATIONS.get(status.state, '')} Connected: {spoken_list(status.clients)}.".strip()
     )

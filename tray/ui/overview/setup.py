@@ -13,8 +13,9 @@ from tray.catalog.settings import setting_values
 from tray.control.servers import RemoveServer
 from tray.control.status import ServerStatus
 from tray.ui.clients.directory import Directory
-from tray.ui.edit_dialogs import EditDialog, SettingsDialog, credentials_in
+from tray.ui.edit_dialogs import EditDialog, OptionsDialog, SettingsDialog
 from tray.ui.engine import EngineLink
+from tray.ui.program_form import credentials_in
 from tray.ui.theme import SECTION_GAP
 from tray.ui.widgets import Button, Card, CodeBlock, Label, clear, column, confirm, row
 
@@ -41,6 +42,18 @@ def _fact(name: str, value: str) -> QLayout:
     return column(
         Label(name, "caption", wrap=True), Label(value, wrap=True, selectable=True), gap=2
     )
+
+
+def _options(definition: Definition) -> list[QLayout]:
+    chosen = {
+        "One process for all clients.": definition.shared,
+        "Kept running.": definition.keep_running,
+    }
+    facts = {
+        "Restarts when these change": "\n".join(definition.watch),
+        "Options": " ".join(text for text, is_on in chosen.items() if is_on),
+    }
+    return [_fact(name, value) for name, value in facts.items() if value]
 
 
 class Setup(QWidget):
@@ -72,7 +85,12 @@ class Setup(QWidget):
 
     def _program(self, definition: Definition) -> Card:
         if definition.source == "bundled":
-            return Card(Label("A program that comes with MCP Tray.", "muted", wrap=True))
+            options = Button("Options…", lambda: OptionsDialog(self, self._link, definition).open())
+            line = row(options)
+            line.insertWidget(
+                0, Label("A program that comes with MCP Tray.", "muted", wrap=True), 1
+            )
+            return Card(line, *_options(definition), gap=12)
         command = CodeBlock("Command")
         command.show_text(command_line(definition))
         facts = [_fact("Working folder", definition.cwd or "Each client's own")]
@@ -81,7 +99,7 @@ class Setup(QWidget):
             facts.append(_fact("Variables", ", ".join(variables)))
         edit = Button("Edit…", lambda: EditDialog(self, self._link, definition).open(), icon="edit")
         remove = Button("Remove server…", lambda: self._remove(definition), "danger", icon="trash")
-        return Card(command, *facts, row(edit, None, remove), gap=12)
+        return Card(command, *facts, *_options(definition), row(edit, None, remove), gap=12)
 
     def _remove(self, definition: Definition) -> None:
         confirm(
