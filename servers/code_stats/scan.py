@@ -49,12 +49,14 @@ class Scan:
         self, of: Callable[[str], T], wanted: Callable[[str], object] = bool
     ) -> Iterator[tuple[str, T]]:
         """Each file with a wanted name, as its full path and what `of` makes of that."""
-        for entry in self._files():
-            if wanted(entry.name):
+        for paths in self._files(wanted):
+            for path in paths:
+                self._seen += 1
+                self.pulse()
                 try:
-                    yield entry.path, of(entry.path)
+                    yield path, of(path)
                 except OSError as error:
-                    self._note(entry.path, error)
+                    self._note(path, error)
 
     def relative(self, path: str) -> str:
         return printable(path.removeprefix(self._prefix).replace(os.sep, "/"))
@@ -64,8 +66,8 @@ class Scan:
             self._next_pulse = now + PULSE_SECONDS
             self._on_progress(self._seen)
 
-    def _files(self) -> Iterator[os.DirEntry[str]]:
-        """Regular files, by name within each folder. No link is followed, so there is no loop."""
+    def _files(self, wanted: Callable[[str], object]) -> Iterator[list[str]]:
+        """Each folder's regular files, by name. No link is followed, so there is no loop."""
         pending = [(str(self._folder), self._inherited())]
         while pending:
             folder, ignores = pending.pop()
@@ -77,17 +79,17 @@ class Scan:
                 self._note(folder, error)
                 continue
             ignores = self._within(folder, ignores, entries.__contains__)
-            below = []
-            for name in sorted(entries):
-                entry = entries[name]
+            files, below = [], []
+            for name, entry in entries.items():
                 if entry.is_file(follow_symlinks=False):
-                    self._seen += 1
-                    self.pulse()
-                    if not (ignores and _ignored(ignores, entry, False)):
-                        yield entry
-                elif _is_source_folder(entry) and not _ignored(ignores, entry, True):
-                    below.append((entry.path, ignores))
-            pending += reversed(below)
+                    if wanted(name):
+                        files.append(name)
+                elif _is_source_folder(entry):
+                    below.append(name)
+            prefix = os.path.join(folder, "")
+            yield [prefix + name for name in _kept(ignores, prefix, files, False)]
+            below = _kept(ignores, prefix, below, True)
+            pending += [(prefix + name, ignores) for name in reversed(below)]
 
     def _inherited(self) -> _Ignores:
         """The rules of the folders above, as far up as reading is allowed."""
@@ -129,9 +131,11 @@ def _is_source_folder(entry: os.DirEntry[str]) -> bool:
     return entry.is_dir(follow_symlinks=False)
 
 
-def _ignored(ignores: _Ignores, entry: os.DirEntry[str], is_folder: bool) -> bool:
-    path = entry.path.replace(os.sep, "/")
+def _kept(ignores: _Ignores, prefix: str, names: list[str], are_folders: bool) -> list[str]:
+    """Those of a folder's names that are not ignored, in order. The innermost verdict holds."""
+    kept: list[str] = []
     for start, rules in ignores:
-        if (verdict := rules.verdict(path[start:], entry.name, is_folder)) is not None:
-            return verdict
-    return False
+        if names:
+            taken_back, names = rules.sift(prefix[start:].replace(os.sep, "/"), names, are_folders)
+            kept += taken_back
+    return sorted(kept + names)

@@ -31,7 +31,7 @@ def count_lines(scan: Scan, path: str, extension: str) -> LineCount:
     if not extension or not set(extension).isdisjoint("/\\*, "):
         raise StatsError("Give one file extension, such as 'rs' or '.py'.")
     suffix, files, lines = "." + extension, 0, 0
-    count = partial(contents.count_lines, pulse=scan.pulse)
+    count = partial(contents.count_lines, scan.pulse)
     for _, found in scan.measure(count, lambda name: name.lower().endswith(suffix)):
         files += 1
         lines += found
@@ -59,7 +59,7 @@ class Breakdown:
 
 def language_breakdown(scan: Scan) -> Breakdown:
     found: dict[str, Language] = {}
-    for path, lines in scan.measure(partial(contents.count_lines, pulse=scan.pulse), language_of):
+    for path, lines in scan.measure(partial(contents.count_lines, scan.pulse), language_of):
         name = str(language_of(path))
         row = found.get(name) or found.setdefault(name, Language(name))
         row.files += 1

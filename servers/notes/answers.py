@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from servers.notes.index import fold
+from servers.notes.index import Count, fold
 from servers.notes.store import Change, Note
 
 MAX_HITS = 50
@@ -54,9 +54,11 @@ class Reading:
 class Hits:
     notes: list[Passage]
     left: int
+    #: Otherwise at least that many are left.
+    left_is_exact: bool
 
     @classmethod
-    def of(cls, notes: list[Note], total: int, keyword: str) -> "Hits":
+    def of(cls, notes: list[Note], total: Count, keyword: str) -> "Hits":
         passages, size = [], 0
         for note in notes:
             passage = Passage.of(note, _excerpt_start(note.body, keyword), MAX_EXCERPT)
@@ -64,12 +66,13 @@ class Hits:
             if size > MAX_ANSWER:
                 break
             passages.append(passage)
-        return cls(passages, total - len(passages))
+        return cls(passages, total.notes - len(passages), total.is_exact)
 
     def text(self) -> str:
         parts = [note.text() for note in self.notes]
         if self.left:
-            parts.append(f"[{self.left} more not shown. Search for a longer keyword.]")
+            left = self.left if self.left_is_exact else f"At least {self.left}"
+            parts.append(f"[{left} more not shown. Search for a longer keyword.]")
         return "\n\n".join(parts) or "No matching notes."
 
 

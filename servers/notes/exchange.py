@@ -49,14 +49,18 @@ def import_notes(store: Store, path: Path) -> str:
 
 
 def parse(data: bytes) -> dict[str, str]:
+    if not data.strip():
+        raise NotesError("It is empty.")
     try:
         # As pairs, since a dict would silently drop one of two notes with the same title.
         pairs = json.loads(data, object_pairs_hook=tuple)
     except UnicodeDecodeError as error:
         raise NotesError("It is not Unicode text. Save it as UTF-8.") from error
     except json.JSONDecodeError as error:
-        where = f"line {error.lineno}, column {error.colno}"
-        raise NotesError(f"It is not JSON at {where} ({error.msg}). {_FORM}") from error
+        raise NotesError(
+            f"It is not JSON at line {error.lineno}, column {error.colno} ({error.msg}). {_FORM} "
+            "It can have no comments, no comma after the last note, and nothing around the braces."
+        ) from error
     except (ValueError, RecursionError) as error:
         raise NotesError(_FORM) from error
     if not isinstance(pairs, tuple):

@@ -4,9 +4,14 @@ SQLite's trigram index serves keywords of three characters or more. A second ind
 single characters and the pairs in each note, for the shorter ones.
 """
 
+import operator
 import re
 import sqlite3
 import unicodedata
+from typing import NamedTuple
+
+# Counting a match takes a step for each trigram of the keyword. This many take about 15 ms.
+MAX_COUNTED_TRIGRAMS = 150_000
 
 SCHEMA = (
     "CREATE VIRTUAL TABLE folded USING fts5(title, body, tokenize='trigram case_sensitive 1')",
@@ -40,7 +45,13 @@ def remove(db: sqlite3.Connection, note: int) -> None:
     db.execute("DELETE FROM folded WHERE rowid = ?", (note,))
 
 
-def find(db: sqlite3.Connection, keyword: str, limit: int) -> tuple[list[int], int]:
+class Count(NamedTuple):
+    notes: int
+    #: Otherwise there are at least that many.
+    is_exact: bool = True
+
+
+def find(db: sqlite3.Connection, keyword: str, limit: int) -> tuple[list[int], Count]:
     """The highest ids of the notes that hold the keyword, and the number of all that do."""
     text = fold(keyword)
     table, phrase = ("folded", text) if len(text) >= 3 else ("pairs", text.encode().hex())
@@ -50,11 +61,16 @@ def find(db: sqlite3.Connection, keyword: str, limit: int) -> tuple[list[int], i
     rows = db.execute(f"SELECT rowid {matches} ORDER BY rowid DESC LIMIT ?", (query, limit))
     ids = [note for (note,) in rows]
     if len(ids) < limit:
-        return ids, len(ids)
-    return ids, db.execute(f"SELECT count(*) {matches}", (query,)).fetchone()[0]
+        return ids, Count(len(ids))
+    most = max(MAX_COUNTED_TRIGRAMS // max(len(text) - 2, 1), limit) + 1
+    counting = f"SELECT count(*) FROM (SELECT 1 {matches} LIMIT ?)"
+    (count,) = db.execute(counting, (query, most)).fetchone()
+    return ids, Count(count, count < most)
 
 
 def _terms(*texts: str) -> str:
     """Every character and pair, in hex so that the tokenizer takes each for one word."""
-    pieces = {text[i : i + n] for text in texts for n in (1, 2) for i in range(len(text))}
-    return " ".join(sorted(piece.encode().hex() for piece in pieces))
+    pieces: set[str] = set()
+    for text in texts:
+        pieces.update(text, map(operator.add, text, text[1:]))
+    return " ".join(map(bytes.hex, map(str.encode, pieces)))

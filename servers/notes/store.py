@@ -77,7 +77,7 @@ class Store:
             # A change that spills to the file before its end shuts every reader out until then.
             db.execute(f"PRAGMA cache_size = -{IMPORT_CACHE_KIB}")
             before = _total(db)
-            replaced = sum(bool(_put(db, *note).kept_as) for note in notes.items())
+            replaced = sum(map(bool, _put_all(db, notes)))
             return _total(db) - before, replaced
 
     def delete(self, title: str) -> Change:
@@ -99,7 +99,7 @@ class Store:
             note = _current(db, title) if version is None else _earlier(db, title, version)
             return note, _versions(db, title)
 
-    def search(self, keyword: str, limit: int) -> tuple[list[Note], int]:
+    def search(self, keyword: str, limit: int) -> tuple[list[Note], index.Count]:
         """The newest matches, and the number of all matches."""
         if not index.fold(keyword).strip():
             raise NotesError('Give a keyword of one character or more, such as "budget".')
@@ -231,14 +231,27 @@ def _earlier(db: sqlite3.Connection, title: str, version: int | None) -> Note:
 
 
 def _put(db: sqlite3.Connection, title: str, body: str) -> Change:
-    if db.execute("SELECT 1 FROM notes WHERE title = ? AND body = ?", (title, body)).fetchone():
-        return Change(title, _total(db), None)
-    kept_as = _retire(db, title)
-    now = datetime.now().astimezone().isoformat(timespec="seconds")
-    row = db.execute("INSERT INTO notes(title, saved, body) VALUES (?, ?, ?)", (title, now, body))
-    assert row.lastrowid is not None
-    index.add(db, row.lastrowid, title, body)
+    (kept_as,) = _put_all(db, {title: body})
     return Change(title, _total(db), kept_as)
+
+
+def _put_all(db: sqlite3.Connection, notes: dict[str, str]) -> list[int | None]:
+    """For each note, the version under which the body that it displaced is kept."""
+    now = datetime.now().astimezone().isoformat(timespec="seconds")
+    kept_as: list[int | None] = []
+    added = []
+    for title, body in notes.items():
+        if db.execute("SELECT 1 FROM notes WHERE title = ? AND body = ?", (title, body)).fetchone():
+            kept_as.append(None)
+            continue
+        kept_as.append(_retire(db, title))
+        row = db.execute("INSERT INTO notes VALUES (NULL, ?, ?, ?)", (title, now, body))
+        assert row.lastrowid is not None
+        added.append((row.lastrowid, title, body))
+    # Last, since each write to `notes` makes SQLite flush the index's buffer.
+    for note in added:
+        index.add(db, *note)
+    return kept_as
 
 
 def _retire(db: sqlite3.Connection, title: str) -> int | None:

@@ -83,6 +83,7 @@ IGNORE_FILES = st.lists(PATTERNS, max_size=4).map("\n".join)
 @settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(IGNORE_FILES, IGNORE_FILES)
 @example("*.x\n!a", "")
+@example("*b\nc/", "!ab")
 @example("*\n!*/\n!*.x", "")
 @example("a/**\n!a/b.x\n[z-a]\nb\\", "")
 def test_it_ignores_what_git_ignores(tree, outer, inner):
@@ -109,7 +110,7 @@ def test_only_regular_files_count_whatever_their_names(tree, tmp_path):
 def test_what_cannot_be_read_is_counted_and_the_scan_goes_on(tree):
     root = tree({"a.rs": "\n", "b.rs": "\n", "c.rs": "\n", "d/e.rs": "\n"})
     walk = scan(root)
-    found = walk.measure(lambda path: contents.count_lines(path, walk.pulse))
+    found = walk.measure(lambda path: contents.count_lines(walk.pulse, path))
     next(found)
     (root / "b.rs").unlink()
     shutil.rmtree(root / "d")

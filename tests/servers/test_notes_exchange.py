@@ -51,7 +51,7 @@ def test_an_import_keeps_what_it_replaces_and_can_be_repeated(store, file, encod
         (b'{"Plan": "d\xeda"}', "Save it as UTF-8"),
         (b'[["Plan", "new"]]', "looks like"),
         pytest.param(b"[" * 100_000, "looks like", id="deep"),
-        (b"", "line 1"),
+        (b"", "It is empty"),
     ],
 )
 def test_a_bad_file_changes_nothing_and_names_the_cause(store, file, content, why):

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from servers.notes import answers
-from servers.notes.index import fold
+from servers.notes.index import Count, fold
 from servers.notes.store import FORMAT, Note, NotesError, Store
 
 PRELUDE = """
@@ -127,7 +127,7 @@ def test_long_answers_are_cut_and_say_how_much_is_left(store):
 
 def test_the_excerpt_of_a_long_note_shows_the_match():
     note = Note("long", "", "ß " * 20_000 + "Aiguillé" + " z" * 20_000)
-    assert "Aiguillé" in answers.Hits.of([note], 1, "aiguille").text()
+    assert "Aiguillé" in answers.Hits.of([note], Count(1), "aiguille").text()
 
 
 def test_processes_that_create_the_store_and_save_at_once_lose_nothing(store):
@@ -225,3 +225,10 @@ def test_only_the_user_can_read_the_notes(store):
 def test_the_store_does_not_import_the_sdk(store):
     with start(store, "print({'mcp', 'pydantic', 'anyio'} & set(sys.modules))") as process:
         assert process.stdout.read() == "set()\n"
+
+
+def test_a_count_that_was_cut_short_says_so(store, monkeypatch):
+    monkeypatch.setattr("servers.notes.index.MAX_COUNTED_TRIGRAMS", 12)
+    store.save_all({f"n{number}": "budget" for number in range(10)})
+    for keyword, said in (("bud", "[8 more"), ("budget", "[At least 2 more")):
+        assert said in answers.Hits.of(*store.search(keyword, 2), keyword).text()
