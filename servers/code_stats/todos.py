@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
+from stringzilla import contains  # type: ignore[import-not-found]
+
 from servers.code_stats import contents
 from servers.code_stats.scan import Scan, Unreadable
 
@@ -14,6 +16,7 @@ MAX_TEXT_BYTES = 200
 
 # Whole words. Looking back after the word, not before it, lets `re` skip ahead to a first letter.
 _MARKER = re.compile("|".join(rf"{word}\b(?<!\w{word})" for word in MARKERS).encode())
+_WORDS = [word.encode() for word in MARKERS]
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,9 @@ def marked_lines(pieces: Iterable[bytes]) -> Iterator[Todo]:
         text += piece or b""
         # A marker near the end waits for the next piece, which holds the rest of its text.
         end = len(text) if piece is None else max(len(text) - MAX_TEXT_BYTES, at)
-        for match in _MARKER.finditer(text, at):
+        # Most files have none of the words, and this shows it many times faster than `re` does.
+        may_match = any(contains(text, word) for word in _WORDS)
+        for match in _MARKER.finditer(text, at) if may_match else ():
             if match.start() >= end:
                 break
             line += text.count(b"\n", at, match.start())

@@ -19,7 +19,7 @@ from servers.code_stats.languages import language_of
 from servers.code_stats.scan import SKIPPED_FOLDERS
 from tests.benchmarks.scratch import scratch_app
 
-ROUNDS = 9
+ROUNDS = 15
 #: A tool is not called again once it has taken this long on a tree.
 ENOUGH_SECONDS = 10
 FILES = 200_000
@@ -62,14 +62,17 @@ def race(client, tokei, tree):
     found, _ = ours(), theirs()  # Now both find the files in the system's cache.
     pairs = [(seconds(ours), seconds(theirs)) for _ in range(ROUNDS)]
     mine, other = (statistics.median(side) * 1000 for side in zip(*pairs, strict=True))
-    ratios = sorted(b / a for a, b in pairs)
+    # Other load costs tokei its second core, which flatters us. The best runs are freest of it.
+    my_best, other_best = (min(side) * 1000 for side in zip(*pairs, strict=True))
     print(
         f"{tree}: {found['files']:,} files, {found['lines']:,} lines: {mine:.0f} ms, tokei "
-        f"{other:.0f} ms, {other / mine:.1f} times ({ratios[0]:.1f} to {ratios[-1]:.1f})"
+        f"{other:.0f} ms, {other / mine:.1f} times; at best {my_best:.0f} ms and "
+        f"{other_best:.0f} ms, {other_best / my_best:.1f} times"
     )
 
 
 def time_tools(client, pid, tree):
+    call(client, "find_todos", path=tree)  # It brings every file into the system's cache.
     for tool, arguments in TOOLS.items():
         times = []
         while len(times) < ROUNDS and sum(times) < ENOUGH_SECONDS:
