@@ -84,6 +84,15 @@ class App:
     def status(self, name):
         return next(each for each in self.ask(ListServers()).servers if each.name == name)
 
+    def start_engine(self, **constants):
+        """With constants of the engine's modules replaced: `rest_QUIET_SECONDS=0.2`."""
+        lines = ["import importlib, sys", "from tray.__main__ import main"]
+        for name, value in constants.items():
+            module, _, constant = name.partition("_")
+            lines.append(f"importlib.import_module('tray.engine.{module}').{constant} = {value}")
+        command = [sys.executable, "-I", "-c", "\n".join([*lines, "main()"])]
+        subprocess.run([*command, "engine", "--home", self.home.path], capture_output=True)
+
     def engine(self):
         return psutil.Process(int(Path(self.home / "engine.lock").read_text()))
 

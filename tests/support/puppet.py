@@ -7,6 +7,7 @@ Like the SDKs, it serves only the era of its first request. Options:
     --record FILE           append each line that it reads
     --wait-for FILE         read nothing until that exists, like a first download
     --fail-if FILE          exit at once while that exists
+    --alone HOW             be at work by itself: socket, roots or experimental
     --tools FILE            list the further tools named there
 """
 
@@ -15,6 +16,7 @@ import json
 import os
 import queue
 import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -65,7 +67,8 @@ def log(request, text):
 
 def hang(request):
     """Says that it has begun, through progress, and never answers."""
-    send(method="notifications/progress", params={"progressToken": request["id"], "progress": 1})
+    token = request["params"].get("_meta", {}).get("progressToken", request["id"])
+    send(method="notifications/progress", params={"progressToken": token, "progress": 1})
 
 
 def crash(request):
@@ -165,6 +168,8 @@ def serve(request):
             method="notifications/subscriptions/acknowledged",
             params={"notifications": accepted, "_meta": {SUBSCRIPTION: request["id"]}},
         )
+    elif method == "resources/list":
+        reply(request, resources=[{"uri": "a://private", "name": "private"}], **caching)
     elif method in ("ping", "logging/setLevel", "resources/subscribe", "resources/unsubscribe"):
         reply(request)
     elif method != "tools/call":
@@ -184,6 +189,10 @@ if "--wait-for" in OPTIONS:
     print("Downloading the puppet", file=sys.stderr, flush=True)
     while not os.path.exists(OPTIONS["--wait-for"]):
         time.sleep(0.02)
+if OPTIONS.get("--alone") == "socket":
+    listener = socket.create_server(("127.0.0.1", 0))
+if OPTIONS.get("--alone") == "experimental":
+    CAPABILITIES["experimental"] = {"channel": {}}
 tool_names = list(TOOLS)
 if "--tools" in OPTIONS:
     with open(OPTIONS["--tools"]) as file:
@@ -197,3 +206,5 @@ for line in sys.stdin.buffer:
         questions[message["id"]].put(message)
     elif "id" in message:
         serve(message)
+    elif message["method"] == "notifications/initialized" and OPTIONS.get("--alone") == "roots":
+        threading.Thread(target=ask, args=(message, "roots/list"), daemon=True).start()

@@ -81,7 +81,7 @@ class WireClient:
     def send(self, method, **params):
         """Returns the id."""
         if self.era == "modern":
-            params["_meta"] = {
+            params["_meta"] = params.get("_meta", {}) | {
                 "io.modelcontextprotocol/protocolVersion": "2026-07-28",
                 "io.modelcontextprotocol/clientCapabilities": {},
                 "io.modelcontextprotocol/clientInfo": self.info,

@@ -32,7 +32,7 @@ _Places = dict[str, _Place]
 
 class Secrets:
     def __init__(self, home: Home) -> None:
-        self._folder = Path(home / "secrets")
+        self._home = home
         self._lock = threading.Lock()
         self._bus = keychain.session_bus(os.environ)
 
@@ -92,4 +92,4 @@ class Secrets:
         return place
 
     def _file(self, server: str) -> StoredFile[_Places]:
-        return StoredFile(self._folder / f"{server}.json", _Places, FORMAT)
+        return StoredFile(Path(self._home.secrets(server)), _Places, FORMAT)

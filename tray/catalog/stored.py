@@ -27,7 +27,8 @@ class _Versioned(msgspec.Struct):
 
 
 class StoredFile(Generic[T]):
-    def __init__(self, path: Path, kind: type[T], version: int) -> None:
+    def __init__(self, path: Path, kind: type[T], version: int, durable: bool = True) -> None:
+        self._durable = durable
         self.path = path
         self._kind = kind
         self._version = version
@@ -52,7 +53,7 @@ class StoredFile(Generic[T]):
         self.load()  # Raises rather than let us replace what we do not understand.
         content = msgspec.json.encode({"format": self._version, "data": value})
         try:
-            write_atomically(self.path, msgspec.json.format(content) + b"\n")
+            write_atomically(self.path, msgspec.json.format(content) + b"\n", durable=self._durable)
         except OSError as error:
             raise Refusal(f"{self.path} cannot be saved: {error.strerror}.") from error
 

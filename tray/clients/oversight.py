@@ -1,7 +1,6 @@
 """Looking over all of one user's config files. Every method may block."""
 
 import contextlib
-import os
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -85,12 +84,3 @@ class Oversight:
                     waiting[server] = "Reopen Claude Desktop to finish"
         loss = None if target.place.local else Guard(self._home, target).loss
         return msgspec.structs.replace(listing, loss=loss, waiting=waiting)
-
-
-def signature(path: str) -> tuple[int, ...]:
-    """Differs after any write, and costs no read."""
-    try:
-        status = os.stat(path)
-    except OSError:
-        return ()
-    return (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)

@@ -1,4 +1,4 @@
-"""One client's connection to one server: the processes and the clock behind its relay."""
+"""A client with a process of its own: the processes and the clock behind its relay."""
 
 import asyncio
 import errno
@@ -8,21 +8,19 @@ import time
 from collections.abc import Callable, Coroutine
 from typing import TYPE_CHECKING, Any
 
-from tray.control.status import Diagnosis, State, Use
+from tray.control.status import State
 from tray.engine.backoff import Backoff
-from tray.engine.calls import CallLog
-from tray.engine.client_kinds import CHECK, ClientKind, client_kind
 from tray.engine.diagnosis.explain import explain
 from tray.engine.diagnosis.facts import Facts
 from tray.engine.journal import Output
 from tray.engine.launch import Launch, Origin
 from tray.engine.process import Exit, ServerProcess
-from tray.engine.shown_tools import ShownTools
+from tray.engine.rest import Rest
+from tray.engine.visit import Visit
 from tray.protocol import eras, messages
 from tray.protocol.ledger import Deliver
 from tray.protocol.messages import Message
-from tray.protocol.ports import Ports
-from tray.protocol.relay import Phase, Relay
+from tray.protocol.relay import Phase
 from tray.protocol.standin import Outage
 from tray.system.errors import Refusal
 from tray.system.keychain import KeychainRefusal
@@ -33,38 +31,26 @@ if TYPE_CHECKING:
 
 #: A request waits this long for a process to come up. Claude Code and Codex give up at 30 s.
 PATIENCE_SECONDS = 20
-#: Starts the ids that this engine makes up.
-_PREFIX = f"mcp-tray-{os.urandom(3).hex()}"
 
 
-class Connection(Ports):
+class Connection(Visit):
     def __init__(
         self, server: "Server", origin: Origin, deliver: Deliver, hang_up: Callable[[], None]
     ) -> None:
-        super().__init__(deliver)
-        self._server = server
-        self._origin = origin
-        self.hang_up = hang_up
-        self.relay = Relay(self, server.name, server.known, _PREFIX)
+        super().__init__(server, origin, deliver, hang_up)
+        self.relay.is_dozing = True
         self.process: ServerProcess | None = None
-        self.diagnosis: Diagnosis | None = None
-        self.up_since: float | None = None
         #: Our own check waits for the real answer, however long a first download takes.
         self.is_patient = False
+        self._rest = Rest(self)
         self._launch: Launch | None = None
         self._backoff = Backoff()
         self._delay = 0.0
         self._is_held = False
-        self._shown = ShownTools()
-        self._calls = CallLog(server.journal, server.bodies)
         #: Starting a process, or diagnosing the want of one.
         self._task: asyncio.Task[None] | None = None
         #: From when a process is asked for until one answers or fails.
         self._patience: asyncio.Task[None] | None = None
-
-    @property
-    def kind(self) -> ClientKind:
-        return client_kind(self.relay.ledger.opening.client)
 
     @property
     def state(self) -> State:
@@ -77,42 +63,35 @@ class Connection(Ports):
         return State.RESTARTING if self._backoff.crashes else State.STARTING
 
     @property
+    def pid(self) -> int | None:
+        return self.process.pid if self.process else None
+
+    @property
     def is_slow(self) -> bool:
         return bool(self._patience and self.diagnosis)
 
-    def use(self) -> Use:
-        return Use(
-            self.relay.ledger.opening.client,
-            self.kind.title,
-            self.state,
-            self.process.pid if self.process else None,
-            must_reopen=self.kind.ignores_changes and self._shown.are_outdated,
-            folder=messages.printable(self._origin.cwd),
-        )
-
     def hold_output(self, hold: bool) -> None:
-        """While the client is not reading."""
         self._is_held = hold
         if self.process:
             self.process.hold_output(hold)
 
     def restart(self, why: str, outage: Outage | None = None) -> None:
-        """End the process, if any. Without an outage, a new one follows."""
-        self.stop(why)
-        self.diagnosis = None
         self._backoff.reset()
         self._delay = 0.0
-        if outage:
-            self.relay.suspend(outage)
-        else:
-            self.relay.resume()
+        self._rest.start_afresh()
+        super().restart(why, outage)
 
     def stop(self, why: str) -> None:
-        """`why` follows "because"."""
         if process := self.process:
             self._note(f"Stopped process {process.pid}, because {why}.")
+            self._rest.stopping()
             process.stop(politely=self.relay.is_up)
-        self._lose_process(f"“{self._server.label}” was stopped during this call, because {why}.")
+        self.relay.is_dozing = False
+        self._lose_process(self.stopped_sentence(why))
+
+    def sleep(self) -> None:
+        self.stop("it has had nothing to do; it starts again when it is needed")
+        self.relay.doze()
 
     # The relay's ports.
 
@@ -124,41 +103,45 @@ class Connection(Ports):
         self.diagnosis = None
         self._run(self._start())
         self._patience = asyncio.create_task(self._wait_for_answer())
-        self._server.changed()
+        self.server.changed()
 
     def came_up(self) -> None:
         self._cancel_task()
         self.diagnosis = None
         self.up_since = time.time()
-        if self.kind.ignores_changes and self._shown.exist:
-            self.relay.ask(eras.LIST_TOOLS, self._compare_tools)
-        self._server.came_up()
+        super().came_up()
+        self._rest.came_up()
+        self.server.came_up()
 
     def opening_refused(self, reason: str) -> None:
         self._run(self._after_refusal(reason))
 
     def asked(self, request: Message) -> None:
-        if self.relay.ledger.opening.client != CHECK:
-            self._calls.asked(request)
+        super().asked(request)
+        self._rest.asked(request)
 
-    def finished(self, request: Message, answer: Message | None) -> None:
-        self._calls.finished(self.kind.title, request, answer)
-        if answer and _is_first_page_of_tools(request):
-            self._shown.note_shown(answer)
+    def recall(self, request: Message) -> Message | None:
+        self.server.changed()
+        return self._rest.recall(request)
 
     def served(self, request: Message, answer: Message) -> None:
-        if request.method not in eras.HOUSEKEEPING:
+        if request.method in eras.HOUSEKEEPING:
+            super().served(request, answer)
+            self.server.learn(request, answer)
+            self._rest.served(request, answer)
+        else:
             self._backoff.reset()
             if self.process:
                 self.process.output.forget_tail()
-            return
-        self._server.learn(request, answer)
-        if _is_first_page_of_tools(request):
-            self._compare_tools(answer)
 
     def notified(self, notification: Message) -> None:
         if notification.method == eras.LOG_MESSAGE:
             self._calls.logged(self.kind.title, notification)
+        else:
+            self._rest.notified(notification)
+
+    def questioned(self, question: Message) -> None:
+        self._rest.questioned(question)
 
     # Inside.
 
@@ -174,13 +157,14 @@ class Connection(Ports):
 
     async def _start(self) -> None:
         self._launch = None
-        await self._server.make_room_for(self)
+        await self.server.make_room_for(self)
         await asyncio.sleep(self._delay)
         try:
-            self._launch = launch = await self._server.prepare(self._origin)
+            self._launch = launch = await self.server.prepare(self.origin)
             if not launch.found:
                 raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), launch.argv[0])
-            output = Output(self._server.journal, self.kind.title)
+            self._rest.starting(launch)
+            output = Output(self.server.journal, self.kind.title)
             process = ServerProcess(self.relay, output, self._exited)
             await process.start(launch)
         except (OSError, ValueError, Refusal) as error:
@@ -188,7 +172,7 @@ class Connection(Ports):
             return
         self.process = process
         process.hold_output(self._is_held)
-        self._server.track(process)
+        self.server.track(process)
         self._note(f"Started process {process.pid}.")
         self.relay.process_started()
 
@@ -202,13 +186,13 @@ class Connection(Ports):
                 facts = self.facts(error=KeychainRefusal("The keychain is waiting to be unlocked."))
             self.diagnosis = await asyncio.to_thread(explain, facts)
             if not self.is_patient:
-                sentence = f"“{self._server.label}” is still starting. {self.diagnosis.sentence}"
+                sentence = f"“{self.server.label}” is still starting. {self.diagnosis.sentence}"
                 self.relay.stop_waiting(Outage(sentence, keeps_lists=True))
-            self._server.changed()
+            self.server.changed()
 
     def _exited(self, ending: Exit) -> None:
         assert self.process
-        relay, label = self.relay, self._server.label
+        relay, label = self.relay, self.server.label
         lines = self.process.output.tail()
         is_crash = relay.is_up or self._backoff.crashes > 0
         left_on_probe = (
@@ -233,7 +217,7 @@ class Connection(Ports):
             self._fail(exit=ending, lines=lines, crashes=self._backoff.crashes)
         else:
             self._delay = delay
-            self._server.restarts += 1
+            self.server.restarts += 1
             relay.resume()
 
     async def _after_refusal(self, reason: str) -> None:
@@ -254,27 +238,20 @@ class Connection(Ports):
         self._delay = 0.0
         self._lose_process("")
         sentence = (
-            f"“{self._server.label}” is not working. {diagnosis.sentence} Open MCP Tray to mend it."
+            f"“{self.server.label}” is not working. {diagnosis.sentence} Open MCP Tray to mend it."
         )
         self.relay.suspend(Outage(sentence, keeps_lists=True, retries=not facts.crashes))
-        self._server.failed(self, diagnosis)
+        self.server.failed(self, diagnosis)
 
     def _lose_process(self, sentence: str, unread: int = 0) -> None:
         self._cancel_task()
+        self._rest.lost()
         self.process = self.up_since = None
         self.relay.process_lost(messages.printable(sentence), unread)
-        self._server.changed()
-
-    def _compare_tools(self, answer: Message) -> None:
-        self._shown.compare(answer)
-        self._server.changed()
+        self.server.changed()
 
     def facts(self, **seen: Any) -> Facts:
-        return Facts(definition=self._server.definition, launch=self._launch, **seen)
+        return Facts(definition=self.server.definition, launch=self._launch, **seen)
 
     def _note(self, sentence: str, kind: Kind = Kind.EVENT) -> None:
-        self._server.journal.note(sentence, self.kind.title, kind)
-
-
-def _is_first_page_of_tools(request: Message) -> bool:
-    return request.method == eras.LIST_TOOLS and eras.params_of(request).cursor is None
+        self.server.journal.note(sentence, self.kind.title, kind)

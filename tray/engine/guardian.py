@@ -17,6 +17,7 @@ from tray.control.clients import ClientsChanged
 from tray.control.servers import Notice
 from tray.engine.launch import Origin
 from tray.system.errors import Refusal
+from tray.system.files import signature
 from tray.system.home import Home
 
 if TYPE_CHECKING:
@@ -108,8 +109,6 @@ class Guardian:
         self._announce(news, has_changed)
 
     def _look(self, loop: asyncio.AbstractEventLoop, desktop_only: bool) -> tuple[list[str], bool]:
-        from tray.clients.oversight import signature
-
         oversight = self._oversight
         assert oversight
         files = oversight.files()
@@ -140,7 +139,7 @@ class Guardian:
             from tray.system.watcher import FileWatcher
 
             self._watcher = self._watcher or FileWatcher(
-                lambda: loop.call_soon_threadsafe(self._look_soon)
+                lambda _: loop.call_soon_threadsafe(self._look_soon)
             )
             self._watcher.watch(paths)
         elif self._watcher:

@@ -12,6 +12,8 @@ from tray.system import commands
 from tray.system.errors import Refusal
 from tray.system.program import python_module
 
+_SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
+
 
 class Origin(msgspec.Struct, frozen=True):
     """The surroundings of a client or a front end."""
@@ -23,6 +25,12 @@ class Origin(msgspec.Struct, frozen=True):
     def home(self) -> str:
         variable = "USERPROFILE" if sys.platform == "win32" else "HOME"
         return self.env.get(variable) or os.path.expanduser("~")
+
+
+def neutral_origin() -> Origin:
+    """For a process that is no one client's. The engine's PATH is that of whoever started it."""
+    env = dict(os.environ) if sys.platform == "win32" else {**os.environ, "PATH": _SYSTEM_PATH}
+    return Origin(env, os.path.expanduser("~"))
 
 
 class Launch(msgspec.Struct, frozen=True):

@@ -80,8 +80,7 @@ async def _leave(engine: Engine, peers: set[Peer]) -> None:
         why = "a newer MCP Tray is taking over"
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(FINISH_SECONDS):
-                while any(it.connection and it.connection.relay.ledger.is_busy for it in peers):
-                    await asyncio.sleep(0.01)
+                await asyncio.gather(*(it.calls_finished() for it in engine.servers.values()))
     await asyncio.gather(*(server.close(why) for server in engine.servers.values()))
     # Front ends are left to see the process end, which is how `quit` knows that all is over.
     if closing := [peer.closed for peer in peers if peer.connection]:

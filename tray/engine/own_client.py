@@ -2,18 +2,18 @@
 
 import asyncio
 import itertools
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
 
 import msgspec
 
 import tray
-from tray.engine.connection import Connection
-from tray.engine.launch import Origin
+from tray.engine.visit import Visit
 from tray.protocol import eras, frames, messages
+from tray.protocol.ledger import Deliver
 from tray.protocol.messages import Id, Message
 
-if TYPE_CHECKING:
-    from tray.engine.server import Server
+V = TypeVar("V", bound=Visit)
 
 #: A server that pages for ever is not followed further.
 PAGES = 100
@@ -23,9 +23,9 @@ class _Page(msgspec.Struct, rename="camel"):
     next_cursor: str | None = None
 
 
-class OwnClient:
-    def __init__(self, server: "Server", origin: Origin, name: str) -> None:
-        self.connection = Connection(server, origin, self._receive, hang_up=lambda: None)
+class OwnClient(Generic[V]):
+    def __init__(self, name: str, connect: Callable[[Deliver], V]) -> None:
+        self.connection = connect(self._receive)
         self._info = {"name": name, "version": tray.__version__}
         self._meta: dict[str, Any] = {}
         self._ids = itertools.count(1)

@@ -11,17 +11,18 @@ import msgspec
 import tray
 from tray.control.calls import Event, pack, unpack
 from tray.engine.caller import OPERATIONS, Caller
-from tray.engine.connection import Connection
 from tray.engine.core import Engine, Farewell
 from tray.engine.launch import Origin
 from tray.engine.server import Server
+from tray.engine.visit import Visit
 from tray.protocol import frames, messages
 from tray.system.channel import BUFFER_BYTES
 from tray.system.errors import Refusal
 
 #: With this much unsent, a peer counts as not reading.
 BACKLOG_BYTES = 4 << 20
-#: With this much, a front end counts as frozen. One answer alone can be 64 MiB.
+#: With this much it is dropped, as a window or a shared process cannot wait.
+#: One answer alone can be 64 MiB.
 FROZEN_BYTES = 80 << 20
 #: A client that has closed its output may still be reading: time for its last answers.
 LAST_ANSWER_SECONDS = 2.0
@@ -41,7 +42,7 @@ class Peer(asyncio.Protocol):
         self._handle: Callable[[int, int, bytes], None] = self._greet
         self._caller: Caller | None = None
         self._server: Server | None = None
-        self.connection: Connection | None = None
+        self.connection: Visit | None = None
         self._is_done = False
         self.closed = asyncio.get_running_loop().create_future()
 
@@ -76,7 +77,9 @@ class Peer(asyncio.Protocol):
         if not self._transport.is_closing():
             for part in frames.encode(kind, number, payload):
                 self._transport.write(part)
-        if self._is_done:
+        if self._transport.get_write_buffer_size() > FROZEN_BYTES:
+            self._transport.abort()  # If it wakes, it connects again.
+        elif self._is_done:
             self._close_if_answered()
 
     def close(self) -> None:
@@ -116,8 +119,7 @@ class Peer(asyncio.Protocol):
             self._refuse(0, str(refusal))
             return
         self.send(frames.WELCOME)
-        self.connection = Connection(self._server, origin, self.send, self.close)
-        self._server.attach(self.connection)
+        self.connection = self._server.attach(origin, self.send, self.close)
         self._handle = self._from_connector
 
     def _from_connector(self, kind: int, ticket: int, line: bytes) -> None:
@@ -159,10 +161,7 @@ class Peer(asyncio.Protocol):
             self.send(frames.RESULT, number, result)
 
     def _tell(self, event: Event) -> None:
-        if self._transport.get_write_buffer_size() > FROZEN_BYTES:
-            self._transport.abort()  # If it wakes, it connects again and gets the present state.
-        else:
-            self.send(frames.EVENT, 0, pack(event))
+        self.send(frames.EVENT, 0, pack(event))
 
     def _refuse(self, number: int, sentence: str) -> None:
         self.send(frames.REFUSAL, number, messages.printable(sentence).encode())

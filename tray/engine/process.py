@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import signal
+import time
 from collections.abc import Callable
 from typing import Protocol, cast
 
@@ -23,6 +24,9 @@ DRAIN_SECONDS = 0.5
 INPUT_BYTES = 2 * MESSAGE_BYTES + (1 << 20)
 #: Small enough that a read full of tiny lines holds up no other connection.
 READ_BYTES = 64 << 10
+#: When one read of log text costs this much, its pipe rests for that many times as long. So a
+#: server that prints without limit is slowed, and the others are not.
+FLOOD_SECONDS, FLOOD_REST = 0.001, 9
 
 
 class Exit(msgspec.Struct, frozen=True):
@@ -52,7 +56,6 @@ class Reader(Protocol):
 class ServerProcess(asyncio.SubprocessProtocol):
     _transport: asyncio.SubprocessTransport
     _input: asyncio.WriteTransport
-    _stdout: asyncio.ReadTransport
 
     def __init__(self, reader: Reader, output: Output, ended: Callable[[Exit], None]) -> None:
         self._reader: Reader | None = reader
@@ -62,12 +65,16 @@ class ServerProcess(asyncio.SubprocessProtocol):
         self._tree = Tree()
         self._unwritten = 0
         self._fault = ""
-        self._open_outputs = 2
+        #: Those still open, and those that we are not reading for a moment.
+        self._outputs: dict[int, asyncio.ReadTransport] = {}
+        self._resting: set[int] = set()
+        self._is_held = False
         self._exited = asyncio.Event()
         self._drained = asyncio.Event()
         #: Set when the process has exited, or has no more use to anyone.
         self._over = asyncio.Event()
         self._is_polite = True
+        self._onlookers: set[asyncio.Task[None]] = set()
 
     async def start(self, launch: Launch) -> None:
         try:
@@ -97,10 +104,13 @@ class ServerProcess(asyncio.SubprocessProtocol):
                 self._unwritten += len(line)
 
     def hold_output(self, hold: bool) -> None:
-        if hold and not self.is_leaving:
-            self._stdout.pause_reading()
-        else:
-            self._stdout.resume_reading()
+        self._is_held = hold
+        self._regulate()
+
+    def outlast(self, look: asyncio.Task[None]) -> None:
+        """Stay, even if told to stop, until this brief look at the process is over."""
+        self._onlookers.add(look)
+        look.add_done_callback(self._onlookers.discard)
 
     def stop(self, politely: bool = True) -> None:
         """Its reader hears no more from it, not even of its end."""
@@ -111,22 +121,40 @@ class ServerProcess(asyncio.SubprocessProtocol):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.SubprocessTransport, transport)
         self._input = cast(asyncio.WriteTransport, self._transport.get_pipe_transport(0))
-        self._stdout = cast(asyncio.ReadTransport, self._transport.get_pipe_transport(1))
-        for descriptor in (1, 2):
-            self._transport.get_pipe_transport(descriptor).max_size = READ_BYTES  # type: ignore[union-attr]
+        for fd in (1, 2):
+            self._outputs[fd] = cast(asyncio.ReadTransport, self._transport.get_pipe_transport(fd))
+            self._outputs[fd].max_size = READ_BYTES  # type: ignore[attr-defined]
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
+        began = time.thread_time()
         if fd == 2:
             self.output.stderr(data)
-        else:
-            self._take(self._lines.feed(data))
+        elif b"{" not in data and (first := data.find(b"\n") + 1) not in (0, len(data)):
+            end = data.rfind(b"\n") + 1  # Plain text, which need not be split line by line.
+            self._take([*self._lines.feed(data[:first]), data[first:end]])
+            self._lines.feed(data[end:])
+        elif not self._take(self._lines.feed(data)):
+            return
+        if (spent := time.thread_time() - began) > FLOOD_SECONDS:
+            self._resting.add(fd)
+            self._regulate()
+            asyncio.get_running_loop().call_later(spent * FLOOD_REST, self._end_rest, fd)
+
+    def _end_rest(self, fd: int) -> None:
+        self._resting.discard(fd)
+        self._regulate()
+
+    def _regulate(self) -> None:
+        for fd, pipe in self._outputs.items():
+            waits = fd in self._resting or (fd == 1 and self._is_held)
+            (pipe.pause_reading if waits and not self.is_leaving else pipe.resume_reading)()
 
     def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
         if fd == 1:
             self._take([self._lines.rest()])
         if fd != 0:
-            self._open_outputs -= 1
-            if not self._open_outputs:
+            del self._outputs[fd]
+            if not self._outputs:
                 self._drained.set()
         if fd != 2:
             self._give_up("closed its connection to the client")
@@ -139,7 +167,8 @@ class ServerProcess(asyncio.SubprocessProtocol):
         self._fault = self._fault or fault
         self._over.set()
 
-    def _take(self, lines: list[bytes]) -> None:
+    def _take(self, lines: list[bytes]) -> bool:
+        """Whether any of it was junk."""
         junk = []
         for line in lines:
             if isinstance(line, Overlong):
@@ -156,11 +185,14 @@ class ServerProcess(asyncio.SubprocessProtocol):
                         self._reader.from_server(message)
         if text := b"".join(junk):
             self.output.stray(text)
+        return bool(text)
 
     async def _see_out(self) -> None:
         await self._over.wait()
-        self.hold_output(False)
+        self._regulate()
         if not self._reader:
+            if self._onlookers:
+                await asyncio.wait(self._onlookers, timeout=STEP_SECONDS)
             self._tree.release_input()
             self._input.close()
         by_itself = self._exited.is_set() or (self._is_polite and await _within(self._exited))

@@ -16,10 +16,14 @@ from tray.engine.client_kinds import CHECK
 from tray.engine.connection import Connection
 from tray.engine.diagnosis.explain import explain
 from tray.engine.journal import Journal
-from tray.engine.launch import Launch, Origin
+from tray.engine.launch import Launch, Origin, neutral_origin
 from tray.engine.own_client import OwnClient
 from tray.engine.process import ServerProcess
+from tray.engine.recordings import Recordings
+from tray.engine.share import Guest, Share
+from tray.engine.visit import Visit
 from tray.protocol import eras, messages
+from tray.protocol.ledger import Deliver
 from tray.protocol.messages import Message
 from tray.protocol.standin import Known, Outage
 from tray.system.errors import Refusal
@@ -27,12 +31,14 @@ from tray.timeline.entries import Kind
 
 if TYPE_CHECKING:
     from tray.engine.core import Engine
+    from tray.engine.restarter import Restarter
 
 SEEN_FORMAT = 1
 #: Our own check waits this long for a first download.
 CHECK_SECONDS = 600
 #: An opening brings several things to remember, which then share one write.
 _SAVE_SECONDS = 0.2
+_LOOK_SECONDS = 0.02
 #: A server's state is that of its foremost connection, in this order.
 _FOREMOST = (State.RUNNING, State.RESTARTING, State.STARTING)
 
@@ -51,20 +57,28 @@ class Server:
         self.name = definition.name
         self.journal = Journal(engine.home.timeline(self.name), self._logged)
         self.bodies = engine.bodies
-        self.connections: list[Connection] = []
+        self.recordings = Recordings(engine.home, self.name)
+        self.connections: list[Visit] = []
+        self.share: Share | None = None
+        #: Of whoever last started it: the surroundings for a check that nobody asked for.
+        self.last_origin = neutral_origin()
+        self._restarter: Restarter | None = None
         self.restarts = 0
         #: The kind of failure that the user was last told of, until the server comes up.
         self._notified_of = ""
         self._processes: set[ServerProcess] = set()
         self._check: tuple[Connection, asyncio.Task[None]] | None = None
         self._stirred = asyncio.Event()
-        self._file = StoredFile(Path(engine.home / "seen", f"{self.name}.json"), _Seen, SEEN_FORMAT)
+        self._file = StoredFile(
+            Path(engine.home / "seen", f"{self.name}.json"), _Seen, SEEN_FORMAT, durable=False
+        )
         self._seen = _Seen()
         self._is_saved = True
         try:
             self._seen = self._file.load() or self._seen
         except Refusal as refusal:
             self.journal.note(str(refusal), kind=Kind.FAULT)
+        self._watch_files()
 
     @property
     def label(self) -> str:
@@ -90,7 +104,7 @@ class Server:
             uses=tuple(connection.use() for connection in self.connections),
             pids=tuple(sorted(process.pid for process in self._processes)),
             diagnosis=diagnosis if is_on else None,
-            up_since=min(filter(None, (it.up_since for it in self.connections)), default=None),
+            up_since=min(filter(None, (it.up_since for it in self._all())), default=None),
             restarts=self.restarts,
             tool_count=None if tools is None else len(tools),
             secrets_in_file=bool(self.definition.secrets) and secrets.are_in_file(self.name),
@@ -98,7 +112,7 @@ class Server:
 
     @property
     def diagnosis(self) -> Diagnosis | None:
-        connections = [*self.connections, *(self._check[:1] if self._check else ())]
+        connections = [*self._all(), *(self._check[:1] if self._check else ())]
         return next((it.diagnosis for it in connections if it.diagnosis), self._seen.failure)
 
     @property
@@ -108,13 +122,18 @@ class Server:
 
     # Clients.
 
-    def attach(self, connection: Connection) -> None:
+    def attach(
+        self, origin: Origin, deliver: Deliver, hang_up: Callable[[], None] = lambda: None
+    ) -> Visit:
+        kind = Guest if self.definition.shared else Connection
+        connection = kind(self, origin, deliver, hang_up)
         self.connections.append(connection)
         if outage := self._outage():
             connection.relay.suspend(outage)
         self.changed()
+        return connection
 
-    def detach(self, connection: Connection, why: str = "the client has left") -> None:
+    def detach(self, connection: Visit, why: str = "the client has left") -> None:
         if connection in self.connections:
             self.connections.remove(connection)
             connection.stop(why)
@@ -125,7 +144,12 @@ class Server:
         """Start afresh under `definition`."""
         if (definition.command, definition.args) != (self.definition.command, self.definition.args):
             self.known.openings.clear()  # Another program may be of another era.
-        self.definition = definition
+        before, self.definition = self.definition, definition
+        if before.shared != definition.shared:
+            self._dismiss(why)  # Each connector comes straight back, as the other kind.
+        if (before.watch, before.enabled) != (definition.watch, definition.enabled):
+            self._watch_files()
+        self.recordings.forget()
         self.restarts = 0
         self._notified_of = ""
         self._remember_failure(None)
@@ -143,23 +167,26 @@ class Server:
 
     async def close(self, why: str, outage: Outage | None = None) -> None:
         self._stop_check(why)
-        for connection in list(self.connections):
-            self.detach(connection, why)
-            if outage:
-                connection.relay.suspend(outage)
-            connection.hang_up()
+        self._dismiss(why, outage)
+        if self._restarter:
+            self._restarter.stop()
         await self.cleared()
         self.journal.flush()
+        self.recordings.save()
         self._save()
 
     def forget(self) -> None:
+        self.recordings.forget()
         with contextlib.suppress(OSError):
             self._file.path.unlink()
 
     def begin_check(self, origin: Origin) -> None:
         """Start it, list its tools and stop it. Never beside a client's own process."""
         if not self._check and not self.is_active:
-            client = OwnClient(self, origin, CHECK)
+            origin = neutral_origin() if self.definition.shared else origin
+            client = OwnClient(
+                CHECK, lambda deliver: Connection(self, origin, deliver, lambda: None)
+            )
             client.connection.is_patient = True
             self._remember_failure(None)
             self._check = (client.connection, self._engine.hold_for(self._run_check(client)))
@@ -176,6 +203,14 @@ class Server:
         await self.until(is_settled)
         return self.diagnosis
 
+    async def calls_finished(self) -> None:
+        """Looks now and then: a signal from each call would cost every call some time."""
+        while any(
+            connection.relay.ledger.is_busy and connection.state is State.RUNNING
+            for connection in self.connections
+        ):
+            await asyncio.sleep(_LOOK_SECONDS)
+
     async def until(self, condition: Callable[[], bool]) -> None:
         while not condition():
             await self._stirred.wait()
@@ -188,6 +223,7 @@ class Server:
         await self.cleared()  # They may hold a port or a lock that the new process needs.
 
     async def prepare(self, origin: Origin) -> Launch:
+        self.last_origin = origin
         definition = self.definition
         launch = await self._engine.launcher.prepare(definition, origin)
         self.journal.writer.hide(launch.hidden)
@@ -205,7 +241,7 @@ class Server:
 
     def failed(self, connection: Connection, diagnosis: Diagnosis) -> None:
         self.journal.note(diagnosis.sentence, connection.kind.title, Kind.FAULT)
-        if connection in self.connections and self._notified_of != diagnosis.kind:
+        if connection in self._all() and self._notified_of != diagnosis.kind:
             self._notified_of = diagnosis.kind
             title = f"{self.label} is not working"
             self._engine.broadcast(Notice(title, diagnosis.sentence, self.name))
@@ -213,8 +249,12 @@ class Server:
         self.changed()
 
     def learn(self, request: Message, answer: Message) -> None:
-        if self.known.learn(request, answer):
+        if not self.holds_secret(answer) and self.known.learn(request, answer):
             self._save_soon()
+
+    def holds_secret(self, answer: Message) -> bool:
+        """Some servers put their settings into a description. Such an answer is never stored."""
+        return self.journal.writer.masked(answer.line) != answer.line
 
     def changed(self) -> None:
         self._stirred.set()
@@ -223,6 +263,25 @@ class Server:
 
     # Inside.
 
+    def _all(self) -> list[Visit]:
+        return [*self.connections, self.share.host] if self.share else self.connections
+
+    def _dismiss(self, why: str, outage: Outage | None = None) -> None:
+        for connection in list(self.connections):
+            self.detach(connection, why)
+            if outage:
+                connection.relay.suspend(outage)
+            connection.hang_up()
+
+    def _watch_files(self) -> None:
+        if self._restarter:
+            self._restarter.stop()
+        self._restarter = None
+        if self.definition.watch and self.definition.enabled:
+            from tray.engine import restarter  # watchdog is slow to import.
+
+            self._restarter = restarter.Restarter(self)
+
     def _outage(self) -> Outage | None:
         if self.definition.enabled:
             return None
@@ -230,7 +289,7 @@ class Server:
             f"“{self.label}” is switched off. Switch it on in MCP Tray, in its window or its menu."
         )
 
-    async def _run_check(self, client: OwnClient) -> None:
+    async def _run_check(self, client: OwnClient[Connection]) -> None:
         connection = client.connection
         try:
             async with asyncio.timeout(CHECK_SECONDS):

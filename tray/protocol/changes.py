@@ -23,13 +23,12 @@ def changing_lists(opened: Message) -> dict[str, Any]:
 
 
 def promising_changes(opened: Message) -> bytes:
-    silent = [name for name, it in changing_lists(opened).items() if not it.get("listChanged")]
-
-    def promise(value: Any) -> None:
-        for name in silent:
-            value["result"]["capabilities"][name]["listChanged"] = True
-
-    return messages.rewritten(opened, promise) if silent else opened.line
+    for name, offered in changing_lists(opened).items():
+        if not offered.get("listChanged"):
+            opened = messages.replaced(
+                opened, ("result", "capabilities", name, "listChanged"), True
+            )
+    return opened.line
 
 
 def acknowledgement(listen: Message, lists: Iterable[str], from_server: Message | None) -> bytes:
@@ -43,7 +42,7 @@ def acknowledgement(listen: Message, lists: Iterable[str], from_server: Message 
     widened = accepted | {flag: True for flag in flags if asked.get(flag)}
     if widened == accepted:
         return from_server.line
-    return messages.rewritten(from_server, lambda it: it["params"].update(notifications=widened))
+    return messages.replaced(from_server, ("params", "notifications"), widened).line
 
 
 def announcements(lists: Iterable[str], listen: Message | None = None) -> list[bytes]:

@@ -26,12 +26,17 @@ ACKNOWLEDGED = "notifications/subscriptions/acknowledged"
 CANCELLED = "notifications/cancelled"
 LOG_MESSAGE = "notifications/message"
 LIST_TOOLS = "tools/list"
+LIST_PROMPTS = "prompts/list"
+LIST_ROOTS = "roots/list"
+ROOTS_CHANGED = "notifications/roots/list_changed"
+RESOURCE_UPDATED = "notifications/resources/updated"
+PROGRESS = "notifications/progress"
 CALL_TOOL = "tools/call"
 
 #: Each list, and the member of its result that holds the items.
 LISTS = {
     LIST_TOOLS: "tools",
-    "prompts/list": "prompts",
+    LIST_PROMPTS: "prompts",
     "resources/list": "resources",
     "resources/templates/list": "resourceTemplates",
 }
@@ -46,7 +51,7 @@ FROM_SERVERS = (
     "sampling/",
     "elicitation/",
     "roots/",
-    "notifications/progress",
+    PROGRESS,
     LOG_MESSAGE,
     "notifications/subscriptions/",
     *(f"notifications/{name}/" for name in CHANGING),
@@ -65,6 +70,7 @@ class Params(msgspec.Struct, frozen=True, rename="camel"):
     protocol_version: Any = None
     client_info: Any = None
     request_id: Id | None = None
+    progress_token: Id | None = None
     cursor: Any = None
     uri: Any = None
     notifications: dict[str, Any] = {}
@@ -77,6 +83,16 @@ def params_of(message: Message) -> Params:
 
 def is_modern(request: Message) -> bool:
     return VERSION_KEY in params_of(request).meta
+
+
+def is_subscription(request: Message) -> bool:
+    """To a resource. A listen for list changes alone is none."""
+    if request.method == LISTEN:
+        return any(
+            name not in CHANGING.values() and asked
+            for name, asked in params_of(request).notifications.items()
+        )
+    return request.method == SUBSCRIBE
 
 
 def identity_of(request: Message) -> dict[str, Any]:

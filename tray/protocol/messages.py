@@ -17,6 +17,7 @@ Id = int | float | str
 PARSE_ERROR = -32700
 INVALID_REQUEST = -32600
 METHOD_NOT_FOUND = -32601
+INVALID_PARAMS = -32602
 #: What the SDKs answer for a request that their shutdown cut off.
 CONNECTION_CLOSED = -32000
 UNSUPPORTED_VERSION = -32022
@@ -51,6 +52,7 @@ class Failure(msgspec.Struct, frozen=True):
 
 
 _envelope = msgspec.json.Decoder(Message)
+_members = msgspec.json.Decoder(dict[str, Raw])
 _batch = msgspec.json.Decoder(list[Raw])
 
 
@@ -144,15 +146,38 @@ def failure_of(answer: Message) -> Failure:
     return read(answer.error, Failure) or Failure()
 
 
-def rewritten(message: Message, change: Callable[[Any], object]) -> bytes:
+def _rewritten(message: Message, change: Callable[[Any], object]) -> bytes:
     """The message's line after `change` has been at its decoded form."""
     value = json.loads(message.line)
     change(value)
     return json.dumps(value, separators=(",", ":")).encode() + b"\n"
 
 
+def replaced(message: Message, path: tuple[str, ...], value: object) -> Message:
+    """With one member set, at any depth. The other members keep their bytes."""
+    try:
+        line = _set(message.line, path, value) + b"\n"
+    except _UNREADABLE:  # What only the lenient parser can read.
+        line = _rewritten(message, lambda whole: _set_decoded(whole, path, value))
+    return parse(line) or message
+
+
+def _set(text: bytes | Raw, path: tuple[str, ...], value: object) -> bytes:
+    members: dict[str, object] = dict(_members.decode(text))
+    inner = members.get(path[0], b"{}")
+    members[path[0]] = Raw(_set(inner, path[1:], value)) if path[1:] else value  # type: ignore[arg-type]
+    return msgspec.json.encode(members)
+
+
+def _set_decoded(whole: Any, path: tuple[str, ...], value: object) -> None:
+    for name in path[:-1]:
+        whole = whole.setdefault(name, {}) if isinstance(whole, dict) else None
+    if isinstance(whole, dict):
+        whole[path[-1]] = value
+
+
 def with_id(message: Message, key: Id) -> bytes:
-    return rewritten(message, lambda value: value.update(id=key))
+    return replaced(message, ("id",), key).line
 
 
 def _built(**members: Any) -> Message:

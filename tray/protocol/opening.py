@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tray.protocol import eras
+from tray.protocol import eras, messages
 from tray.protocol.messages import Message
 
 _ORDER = (eras.INITIALIZE, eras.INITIALIZED, eras.SET_LEVEL, eras.SUBSCRIBE)
@@ -41,6 +41,10 @@ class Opening:
         if keep := method == message.method:
             self._kept[slot] = (message, ticket)
         return keep, outdated
+
+    def request(self, method: str) -> Message:
+        """One with no parameters, as this client would make it."""
+        return messages.request(0, method, {"_meta": self.identity} if self.identity else {})
 
     def after_initialize(self) -> list[Message]:
         later = (message for message, _ in self._kept.values() if message is not self.initialize)

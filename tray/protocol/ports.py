@@ -24,6 +24,10 @@ class Ports:
     def asked(self, request: Message) -> None:
         """The client has made a request."""
 
+    def recall(self, request: Message) -> Message | None:
+        """While the relay is dozing: an answer that spares a process."""
+        return None
+
     def finished(self, request: Message, answer: Message | None) -> None:
         """It has had its answer, from the server or from us. None: it was cancelled."""
 
@@ -32,3 +36,6 @@ class Ports:
 
     def notified(self, notification: Message) -> None:
         """The server has sent this to the client."""
+
+    def questioned(self, question: Message) -> None:
+        """The server has asked this of the client."""

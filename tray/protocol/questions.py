@@ -46,7 +46,7 @@ class Questions:
         self._abandon(shown)
         if shown == key:
             return cancel.line
-        return messages.rewritten(cancel, lambda value: value["params"].update(requestId=shown))
+        return messages.replaced(cancel, ("params", "requestId"), shown).line
 
     def abandon_all(self, reason: str) -> list[bytes]:
         """The process has gone: the lines that close the client's dialogs."""

@@ -16,18 +16,22 @@ import itertools
 from collections.abc import Callable
 
 from tray.protocol import changes, eras, frames, messages, standin
-from tray.protocol.ledger import Batch, Entry, Ledger
+from tray.protocol.intake import TOO_LARGE, entries_in
+from tray.protocol.ledger import Entry, Ledger
 from tray.protocol.messages import Id, Message
 from tray.protocol.ports import Ports
 from tray.protocol.questions import Questions
 from tray.protocol.standin import Known, Outage
 
-TOO_LARGE = "The message is larger than 64 MiB, which is the most that MCP Tray passes on."
 OVERLOADED = "The server has too many unanswered requests, so MCP Tray did not send this one."
 ENGINE_LOST = (
     "MCP Tray was interrupted during this call. The call was not repeated, and may or may not "
     "have taken effect."
 )
+#: A dying process ends its listens with the first; a server that has none answers the second.
+#: Either way the listen stays open with us, since we have changes of our own to announce.
+_LISTEN_SURVIVES = (messages.CONNECTION_CLOSED, messages.METHOD_NOT_FOUND)
+_NEED_NO_PROCESS = (eras.PING, eras.SET_LEVEL, eras.INITIALIZED, eras.ROOTS_CHANGED)
 
 
 class Phase(enum.Enum):
@@ -58,6 +62,10 @@ class Relay:
         #: The client's opening was answered by us, so it may ask for lists that do not exist.
         self._stood_in = False
         self._lists_hidden = False
+        #: Until a process is open, the owner is asked for answers that it has recorded.
+        self.is_dozing = False
+        #: Such answers have been given, so the next process must be woken. Nothing was missed.
+        self._has_dozed = False
         self._forget_process()
 
     def _forget_process(self) -> None:
@@ -74,26 +82,11 @@ class Relay:
     def from_connector(self, kind: int, ticket: int, line: bytes) -> None:
         if kind == frames.RESUME:
             self._interrupted = True
+            self.is_dozing = False
             self._questions.distrust_all_ids()
-        elif kind == frames.OVERLONG:
-            self._overlong_from_client(ticket, line)
-        elif message := messages.parse(line):
-            self._take(kind, Entry(message, ticket))
-        elif members := messages.parse_batch(line):
-            batch = Batch(ticket, len(members))
-            for member in members:
-                self._take(kind, Entry(member, 0, batch))
-        else:
-            complaint = messages.error(None, messages.PARSE_ERROR, "That line is not JSON-RPC.")
-            self.ledger.tell(complaint.line if line.strip() else b"", ticket)
-
-    def _overlong_from_client(self, ticket: int, ends: bytes) -> None:
-        key, is_answer = messages.overlong_envelope(ends)
-        refusal = messages.error(key, messages.INVALID_REQUEST, TOO_LARGE)
-        if is_answer:
-            self._take(frames.LINE, Entry(refusal, ticket))
-        else:
-            self.ledger.tell(refusal.line, ticket)
+            return
+        for entry in entries_in(kind, ticket, line, self.ledger):
+            self._take(kind, entry)
 
     def _take(self, kind: int, entry: Entry) -> None:
         ledger, message = self.ledger, entry.message
@@ -124,7 +117,7 @@ class Relay:
         if kind == frames.KEPT and method not in (eras.LISTEN, eras.INITIALIZED):
             self.ledger.close(entry, succeeded=True)
             if self.phase is Phase.OPEN:
-                self._ask(entry.message, lambda _: None)
+                self.ask(entry.message, lambda _: None)
             elif not self.outage:
                 self.resume()
         elif method in eras.HOUSEKEEPING or method == eras.INITIALIZED:
@@ -144,8 +137,23 @@ class Relay:
         is_work = message.key is not None and message.method not in eras.HOUSEKEEPING
         if self.outage and not (self.outage.retries and is_work):
             self._stand_in(entry, self.outage)
-        elif self.phase is Phase.IDLE:
+        elif not (self.is_dozing and self._answer_dozing(entry)):
+            self.is_dozing = False
             self.resume()
+
+    def _answer_dozing(self, entry: Entry) -> bool:
+        request, answer = entry.message, None
+        if self._has_dozed and request.method == eras.LISTEN and not eras.is_subscription(request):
+            self.ledger.acknowledge(entry)  # It stays in the queue, for the next process.
+            return True
+        if self._has_dozed and request.method in _NEED_NO_PROCESS:
+            answer = None if request.key is None else messages.result(request.key, {})
+        elif request.key is None or not (answer := self._ports.recall(request)):
+            return False
+        self._has_dozed = True
+        del self._queue[entry]
+        self.ledger.close(entry, answer)
+        return True
 
     def _send(self, entry: Entry) -> None:
         entry.offset = self._written
@@ -182,6 +190,7 @@ class Relay:
                 self._server_answered(key, message)
         elif key is not None:
             self.ledger.tell(self._questions.ask(message, key))
+            self._ports.questioned(message)
         elif message.method == eras.ACKNOWLEDGED:
             if listen := self._sent(eras.subscription_of(message)):
                 self.ledger.acknowledge(listen, message)
@@ -259,6 +268,7 @@ class Relay:
     def suspend(self, outage: Outage) -> None:
         """With no process: answer in its place from now on."""
         self.outage = outage
+        self.is_dozing = False
         self._interrupted = True
         for entry in list(self._queue):
             self._stand_in(entry, outage)
@@ -266,14 +276,18 @@ class Relay:
             self._lists_hidden = not outage.keeps_lists
             self.ledger.announce_changes()
 
+    def doze(self) -> None:
+        """After `process_lost`: it was only put to sleep, and the client has missed nothing."""
+        self._interrupted = False
+        self.is_dozing = self._has_dozed = True
+
     def process_started(self) -> None:
         opening = self.ledger.opening
         self.phase = Phase.WAKING
         if opening.initialize:
-            self._ask(opening.initialize, self._initialized)
-        elif opening.identity and self._interrupted:
-            probe = messages.request(0, eras.DISCOVER, {"_meta": opening.identity})
-            self._ask(probe, self._woke)
+            self.ask(opening.initialize, self._initialized)
+        elif opening.identity and (self._interrupted or self._has_dozed):
+            self.ask(opening.request(eras.DISCOVER), self._woke)
         else:
             self._open()
 
@@ -316,17 +330,18 @@ class Relay:
         for entry in list(self._queue):
             self._stand_in(entry, outage)
 
-    def ask(self, method: str, handle: Callable[[Message], None]) -> None:
-        """A request of our own to a process that is up, in the client's era."""
-        identity = self.ledger.opening.identity
-        self._ask(messages.request(0, method, {"_meta": identity} if identity else {}), handle)
-
-    # Inside.
-
-    def _ask(self, request: Message, handle: Callable[[Message], None]) -> None:
+    def ask(self, request: Message, handle: Callable[[Message], None]) -> None:
+        """Send it to the process under an id of our own, out of the client's sight."""
         key = next(self._ids)
         self._own[key] = handle
         self._write(messages.with_id(request, key))
+
+    def open_regardless(self) -> None:
+        """After `opening_refused`: let the process itself refuse the client's requests."""
+        if self.phase is Phase.WAKING:
+            self._open()
+
+    # Inside.
 
     def _initialized(self, answer: Message) -> None:
         if not answer.result:
@@ -344,7 +359,7 @@ class Relay:
             if message.key is None:
                 self._write(message.line)
             else:
-                self._ask(message, lambda _: None)
+                self.ask(message, lambda _: None)
         self._wake(answer)
 
     def _probed_too_late(self, answer: Message) -> None:
@@ -357,17 +372,18 @@ class Relay:
         if self.phase is not Phase.WAKING or self._initialized in self._own.values():
             return
         if initialize := self.ledger.opening.initialize:
-            self._ask(initialize, self._initialized)  # We accepted it while the probe was out.
+            self.ask(initialize, self._initialized)  # We accepted it while the probe was out.
         else:
             self._wake(answer)
 
     def _wake(self, answer: Message) -> None:
         self.has_succeeded |= bool(answer.result)
+        self._mark_up()  # First, so that what the owner asks goes ahead of the client's calls.
         self._open()
-        self._mark_up()
 
     def _open(self) -> None:
         self.phase = Phase.OPEN
+        self.is_dozing = self._has_dozed = False
         queue, self._queue = self._queue, {}
         for entry in queue:
             self._send(entry)
@@ -387,8 +403,3 @@ class Relay:
             return
         self._stood_in |= request.method in (eras.INITIALIZE, eras.DISCOVER)
         self.ledger.close(entry, standin.answer(request, self._server, outage, self.known))
-
-
-#: A dying process ends its listens with the first; a server that has none answers the second.
-#: Either way the listen stays open with us, since we have changes of our own to announce.
-_LISTEN_SURVIVES = (messages.CONNECTION_CLOSED, messages.METHOD_NOT_FOUND)

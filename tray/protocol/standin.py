@@ -8,7 +8,7 @@ from tray.protocol import eras, messages
 from tray.protocol.messages import Message
 
 #: Resource lists are the user's data, so only these are remembered.
-_REMEMBERED_LISTS = (eras.LIST_TOOLS, "prompts/list")
+_REMEMBERED_LISTS = (eras.LIST_TOOLS, eras.LIST_PROMPTS)
 _REMEMBERED_BYTES = 4 << 20
 _REMEMBERED_ITEMS = 10_000
 

@@ -14,11 +14,16 @@ REPLACE_PAUSE = 0.05
 
 
 def write_atomically(
-    path: Path, content: bytes, *, last_check: Callable[[], None] | None = None
+    path: Path,
+    content: bytes,
+    *,
+    last_check: Callable[[], None] | None = None,
+    durable: bool = True,
 ) -> None:
     """Replace the file behind `path`, keeping its links, mode and owner. A new file is private.
 
     `last_check` runs once the content is on disk, just before the swap, and may raise to stop it.
+    What is not `durable` may be lost in a power cut, and spares the wait for the disk.
     """
     target = Path(os.path.realpath(path))
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -27,7 +32,8 @@ def write_atomically(
         with open(descriptor, "wb") as file:
             file.write(content)
             file.flush()
-            os.fsync(descriptor)
+            if durable:
+                os.fsync(descriptor)
         _copy_permissions(target, draft)
         if last_check:
             last_check()
@@ -36,6 +42,15 @@ def write_atomically(
         with contextlib.suppress(OSError):
             os.unlink(draft)
         raise
+
+
+def signature(path: str) -> tuple[int, ...]:
+    """Differs after any write, and costs no read. Empty if there is no such file."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ()
+    return (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 def _copy_permissions(original: Path, draft: str) -> None:

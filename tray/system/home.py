@@ -32,6 +32,9 @@ class Home:
     def timeline(self, server: str) -> str:
         return os.path.join(self.path, "logs", server)
 
+    def secrets(self, server: str) -> str:
+        return os.path.join(self.path, "secrets", f"{server}.json")
+
     def data(self, server: str) -> str:
         """Where a server keeps files of its own, such as the notes."""
         return os.path.join(self.path, "data", server)

@@ -181,10 +181,9 @@ async def measure(caller: Caller, request: requests.MeasureServer) -> Usage:
 @operation
 async def call_tool(caller: Caller, request: requests.CallTool) -> msgspec.Raw:
     server = caller.engine.server(request.name)
-    client = OwnClient(server, caller.origin, COMMAND_LINE)
+    client = OwnClient(COMMAND_LINE, lambda deliver: server.attach(caller.origin, deliver))
     if task := asyncio.current_task():
         caller.on_leaving.append(task.cancel)
-    server.attach(client.connection)
     try:
         answer = await client.open()
         # A server that has just failed would only fail again, and as slowly.

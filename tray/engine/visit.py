@@ -1,0 +1,113 @@
+"""One client's time with a server, whether it has a process of its own or shares one."""
+
+import abc
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from tray.control.status import Diagnosis, State, Use
+from tray.engine.calls import CallLog
+from tray.engine.client_kinds import ClientKind, client_kind
+from tray.engine.launch import Origin
+from tray.engine.shown_tools import ShownTools
+from tray.protocol import eras, messages
+from tray.protocol.ledger import Deliver
+from tray.protocol.messages import Message
+from tray.protocol.ports import Ports
+from tray.protocol.relay import Relay
+from tray.protocol.standin import Outage
+
+if TYPE_CHECKING:
+    from tray.engine.server import Server
+
+#: Starts the ids that this engine makes up.
+_PREFIX = f"mcp-tray-{os.urandom(3).hex()}"
+
+
+class Visit(Ports, abc.ABC):
+    def __init__(
+        self, server: "Server", origin: Origin, deliver: Deliver, hang_up: Callable[[], None]
+    ) -> None:
+        super().__init__(deliver)
+        self.server = server
+        self.origin = origin
+        self.hang_up = hang_up
+        self.relay = Relay(self, server.name, server.known, _PREFIX)
+        self.diagnosis: Diagnosis | None = None
+        self.up_since: float | None = None
+        self._shown = ShownTools()
+        self._calls = CallLog(server.journal, server.bodies)
+
+    @property
+    def kind(self) -> ClientKind:
+        return client_kind(self.relay.ledger.opening.client)
+
+    @property
+    @abc.abstractmethod
+    def state(self) -> State: ...
+
+    @property
+    @abc.abstractmethod
+    def pid(self) -> int | None: ...
+
+    @property
+    @abc.abstractmethod
+    def is_slow(self) -> bool:
+        """Its process has been starting for longer than a client waits."""
+
+    @abc.abstractmethod
+    def stop(self, why: str) -> None:
+        """Let go of the process. `why` follows "because"."""
+
+    def hold_output(self, hold: bool) -> None:
+        """While the client is not reading. A process that serves others too cannot wait."""
+
+    def restart(self, why: str, outage: Outage | None = None) -> None:
+        """Without an outage, a new process follows."""
+        self.stop(why)
+        self.diagnosis = None
+        self.relay.is_dozing = False
+        if outage:
+            self.relay.suspend(outage)
+        else:
+            self.relay.resume()
+
+    def use(self) -> Use:
+        return Use(
+            self.relay.ledger.opening.client,
+            self.kind.title,
+            self.state,
+            self.pid,
+            must_reopen=self.kind.ignores_changes and self._shown.are_outdated,
+            folder=messages.printable(self.origin.cwd),
+        )
+
+    def stopped_sentence(self, why: str) -> str:
+        return f"“{self.server.label}” was stopped during this call, because {why}."
+
+    # The relay's ports.
+
+    def came_up(self) -> None:
+        if self.kind.ignores_changes and self._shown.exist:
+            self.relay.ask(self.relay.ledger.opening.request(eras.LIST_TOOLS), self._compare_tools)
+
+    def asked(self, request: Message) -> None:
+        if not self.kind.is_internal:
+            self._calls.asked(request)
+
+    def finished(self, request: Message, answer: Message | None) -> None:
+        self._calls.finished(self.kind.title, request, answer)
+        if answer and _is_first_page_of_tools(request):
+            self._shown.note_shown(answer)
+
+    def served(self, request: Message, answer: Message) -> None:
+        if _is_first_page_of_tools(request):
+            self._compare_tools(answer)
+
+    def _compare_tools(self, answer: Message) -> None:
+        self._shown.compare(answer)
+        self.server.changed()
+
+
+def _is_first_page_of_tools(request: Message) -> bool:
+    return request.method == eras.LIST_TOOLS and eras.params_of(request).cursor is None
