@@ -1,17 +1,18 @@
-"""Dialogs that ask for something without blocking: a path, or what a request needs."""
+"""Dialogs that do not block: for a path, a web page, or what a request needs."""
 
 import os
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QWidget
 from shiboken6 import isValid
 
 from tray.control.calls import Request
 from tray.system.errors import Refusal
 from tray.ui.engine import EngineLink
-from tray.ui.widgets import Dialog, Part
+from tray.ui.widgets import Dialog, Label, Part, tell
 
 
 def pick_path(
@@ -30,6 +31,17 @@ def pick_path(
     dialog.setOption(dialog.Option.DontResolveSymlinks)
     dialog.fileSelected.connect(lambda path: picked(os.path.normpath(path)))
     dialog.open()
+
+
+def is_web_page(address: str) -> bool:
+    """Any other kind of address could start a program."""
+    url = QUrl(address)
+    return url.scheme() in ("http", "https") and bool(url.host())
+
+
+def open_page(parent: QWidget, address: str) -> None:
+    if not (is_web_page(address) and QDesktopServices.openUrl(QUrl(address))):
+        tell(parent.window(), "The page would not open", Label(address, wrap=True, selectable=True))
 
 
 class RequestDialog(Dialog):

@@ -1,6 +1,5 @@
 """The dialogs that change a server: what it runs, its own settings, and one secret."""
 
-
 from msgspec.structs import replace
 from PySide6.QtWidgets import QLineEdit, QWidget
 
@@ -10,7 +9,7 @@ from tray.system.errors import Refusal
 from tray.ui.dialogs import RequestDialog
 from tray.ui.engine import EngineLink
 from tray.ui.fields import labelled, line_edit
-from tray.ui.program_form import FORM_SIZE, ProcessOptions, ProgramForm
+from tray.ui.program_form import FORM_SIZE, ProcessOptions, ProgramForm, with_secret
 from tray.ui.setting_field import SettingField
 from tray.ui.theme import SECTION_GAP
 from tray.ui.widgets import Label, column, scrolling
@@ -74,10 +73,4 @@ class SecretDialog(RequestDialog):
     def request(self) -> EditServer:
         if not (value := self.value.text().strip()):
             raise Refusal(f"Enter the value of {self._variable}.")
-        old = self._definition
-        definition = replace(
-            old,
-            env={name: text for name, text in old.env.items() if name != self._variable},
-            secrets=tuple(dict.fromkeys((*old.secrets, self._variable))),
-        )
-        return EditServer(definition, {self._variable: value})
+        return EditServer(with_secret(self._definition, self._variable), {self._variable: value})

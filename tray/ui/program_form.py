@@ -30,6 +30,14 @@ def credentials_in(definition: Definition) -> list[str]:
     return sorted((it for it in found if not PLACEHOLDER.fullmatch(it)), key=len, reverse=True)
 
 
+def with_secret(definition: Definition, variable: str) -> Definition:
+    return replace(
+        definition,
+        env={name: text for name, text in definition.env.items() if name != variable},
+        secrets=tuple(dict.fromkeys((*definition.secrets, variable))),
+    )
+
+
 class ProcessOptions(QWidget):
     def __init__(self, definition: Definition) -> None:
         super().__init__()

@@ -1,16 +1,14 @@
 """Why a server does not work: a sentence, the lines it rests on, and buttons that mend it."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import assert_never
 
 from msgspec.structs import replace
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QDesktopServices
 
 from tray.catalog.definition import Definition
 from tray.control.servers import AllowRunning, EditServer, RestartServer
 from tray.control.status import Diagnosis, Mend, MendKind, ServerStatus, State
-from tray.ui.dialogs import pick_path
+from tray.ui.dialogs import open_page, pick_path
 from tray.ui.edit_dialogs import EditDialog, SecretDialog, SettingsDialog
 from tray.ui.engine import EngineLink
 from tray.ui.widgets import Banner, Button, CodeBlock, Tone, clear, row, set_variant
@@ -23,10 +21,11 @@ def relocated(definition: Definition, missing: str, found: str) -> Definition:
     return replace(definition, command=found)
 
 
-class DiagnosisBanner(Banner):
-    def __init__(self, link: EngineLink) -> None:
+class DiagnosisView(Banner):
+    """It knows the mends that only change a definition. One with no action gets no button."""
+
+    def __init__(self) -> None:
         super().__init__()
-        self._link = link
         self._shown: tuple[Definition, Diagnosis | None] | None = None
         set_variant(self.label, "role", "strong")
         self.evidence = CodeBlock("The server's own words")
@@ -34,53 +33,74 @@ class DiagnosisBanner(Banner):
         self.body.addWidget(self.evidence)
         self.body.addLayout(self._buttons)
 
-    def show_server(self, status: ServerStatus) -> None:
-        diagnosis = status.diagnosis
-        tone: Tone = "danger" if status.state is State.FAILED else "warning"
+    def show_diagnosis(
+        self, definition: Definition, diagnosis: Diagnosis | None, tone: Tone
+    ) -> None:
         self.say(diagnosis.sentence if diagnosis else "", tone)
-        if (status.definition, diagnosis) == self._shown:
+        if (definition, diagnosis) == self._shown:
             return
-        self._shown = (status.definition, diagnosis)
+        self._shown = (definition, diagnosis)
         clear(self._buttons)
         if diagnosis:
             self.evidence.show_text("\n".join(diagnosis.evidence))
-            for number, mend in enumerate(diagnosis.mends):
-                action = partial(self._mend, status.definition, mend)
-                self._buttons.addWidget(
-                    Button(mend.label, action, "normal" if number else "primary")
-                )
+            for mend in diagnosis.mends:
+                if action := self.action(definition, mend):
+                    is_first = not self._buttons.count()
+                    self._buttons.addWidget(
+                        Button(mend.label, action, "primary" if is_first else "normal")
+                    )
             self._buttons.addStretch(1)
 
-    def _mend(self, definition: Definition, mend: Mend) -> None:
-        link = self._link
+    def redefine(self, definition: Definition) -> None:
+        raise NotImplementedError
+
+    def action(self, definition: Definition, mend: Mend) -> Callable[[], object] | None:
         match mend.kind:
-            case MendKind.RETRY:
-                link.ask(RestartServer(definition.name))
-            case MendKind.ALLOW_RUNNING:
-                link.ask(AllowRunning(definition.name))
             case MendKind.REDEFINE:
-                link.ask(EditServer(mend.definition or definition))
+                return partial(self.redefine, mend.definition or definition)
             case MendKind.OPEN_PAGE:
-                if not QDesktopServices.openUrl(QUrl(mend.value)):
-                    link.refused.emit(f"No browser would open. The page is {mend.value}")
+                return partial(open_page, self, mend.value)
             case MendKind.LOCATE:
-                pick_path(
+                return lambda: pick_path(
                     self,
                     f"Locate {mend.value}",
-                    lambda path: link.ask(EditServer(relocated(definition, mend.value, path))),
+                    lambda path: self.redefine(relocated(definition, mend.value, path)),
                     folder=False,
                 )
             case MendKind.CHOOSE_FOLDER:
-                pick_path(
+                return lambda: pick_path(
                     self,
                     "Choose a working folder",
-                    lambda path: link.ask(EditServer(replace(definition, cwd=path))),
+                    lambda path: self.redefine(replace(definition, cwd=path)),
                     folder=True,
                 )
+        return None
+
+
+class DiagnosisBanner(DiagnosisView):
+    """For a saved server."""
+
+    def __init__(self, link: EngineLink) -> None:
+        super().__init__()
+        self._link = link
+
+    def show_server(self, status: ServerStatus) -> None:
+        tone: Tone = "danger" if status.state is State.FAILED else "warning"
+        self.show_diagnosis(status.definition, status.diagnosis, tone)
+
+    def redefine(self, definition: Definition) -> None:
+        self._link.ask(EditServer(definition))
+
+    def action(self, definition: Definition, mend: Mend) -> Callable[[], object] | None:
+        link = self._link
+        match mend.kind:
+            case MendKind.RETRY:
+                return partial(link.ask, RestartServer(definition.name))
+            case MendKind.ALLOW_RUNNING:
+                return partial(link.ask, AllowRunning(definition.name))
             case MendKind.ENTER_SECRET:
-                SecretDialog(self, link, definition, mend.value).open()
+                return lambda: SecretDialog(self, link, definition, mend.value).open()
             case MendKind.EDIT:
                 dialog = SettingsDialog if definition.source == "bundled" else EditDialog
-                dialog(self, link, definition).open()
-            case _:
-                assert_never(mend.kind)
+                return lambda: dialog(self, link, definition).open()
+        return super().action(definition, mend)
