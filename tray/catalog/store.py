@@ -9,6 +9,7 @@ import resources
 from tray.catalog.definition import FORMAT, Definition
 from tray.catalog.stored import DAMAGED_SUFFIX, Damaged, StoredFile, damage_report
 from tray.system.errors import Refusal
+from tray.system.files import remove
 from tray.system.home import Home
 
 
@@ -64,7 +65,7 @@ class Store:
 
     def delete(self, name: str) -> None:
         try:
-            self._file(name).path.unlink(missing_ok=True)
+            remove(self._file(name).path)
         except OSError as error:
             raise Refusal(f"“{name}” cannot be removed: {error.strerror}.") from error
 

@@ -16,7 +16,7 @@ from tray.clients.locations import Target
 from tray.clients.locks import locked
 from tray.clients.reports import FileRefusal, Outcome
 from tray.clients.syntax import Fault
-from tray.system.files import write_atomically
+from tray.system.files import remove, write_atomically
 from tray.system.home import Home
 
 MAX_BYTES = 64 * 2**20
@@ -95,7 +95,7 @@ def _swap(path: str, before: bytes | None, after: bytes | None) -> None:
     if before is not None and not (os.access(path, os.W_OK) and os.stat(path).st_mode & 0o222):
         raise Fault("it is read-only")
     if after is None:
-        os.unlink(os.path.realpath(path))
+        remove(Path(os.path.realpath(path)), last_check=check_unchanged)
     elif len(after) > MAX_BYTES:
         raise _too_large()
     else:

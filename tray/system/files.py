@@ -8,9 +8,9 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-# Windows refuses to replace a file that another program has open, usually for milliseconds.
-REPLACE_TRIES = 20 if os.name == "nt" else 1
-REPLACE_PAUSE = 0.05
+# Windows refuses to replace or delete a file that a program has open, usually for milliseconds.
+BUSY_TRIES = 20 if os.name == "nt" else 1
+BUSY_PAUSE = 0.05
 
 
 def write_atomically(
@@ -28,6 +28,13 @@ def write_atomically(
     target = Path(os.path.realpath(path))
     target.parent.mkdir(parents=True, exist_ok=True)
     descriptor, draft = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
+
+    def swap() -> None:
+        # At every try: whoever had the file open may have been writing it.
+        if last_check:
+            last_check()
+        os.replace(draft, target)
+
     try:
         with open(descriptor, "wb") as file:
             file.write(content)
@@ -35,9 +42,7 @@ def write_atomically(
             if durable:
                 os.fsync(descriptor)
         _copy_permissions(target, draft)
-        if last_check:
-            last_check()
-        _replace(draft, target)
+        _patiently(swap)
     except BaseException:
         with contextlib.suppress(OSError):
             os.unlink(draft)
@@ -64,9 +69,20 @@ def _copy_permissions(original: Path, draft: str) -> None:
     os.chmod(draft, stat.S_IMODE(status.st_mode))
 
 
-def _replace(draft: str, target: Path) -> None:
-    for _ in range(REPLACE_TRIES - 1):
+def remove(path: Path, *, last_check: Callable[[], None] | None = None) -> None:
+    """Delete a file, if it is there."""
+
+    def unlink() -> None:
+        if last_check:
+            last_check()
+        path.unlink(missing_ok=True)
+
+    _patiently(unlink)
+
+
+def _patiently(action: Callable[[], None]) -> None:
+    for _ in range(BUSY_TRIES - 1):
         with contextlib.suppress(PermissionError):
-            return os.replace(draft, target)
-        time.sleep(REPLACE_PAUSE)
-    return os.replace(draft, target)
+            return action()
+        time.sleep(BUSY_PAUSE)
+    return action()

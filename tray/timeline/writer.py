@@ -1,5 +1,6 @@
 """Appending to one server's timeline, within its limit and with its secrets masked."""
 
+import contextlib
 import json
 import os
 import time
@@ -98,7 +99,9 @@ class TimelineWriter(Masker):
         oldest_kept = self._segment - entries.TIMELINE_BYTES // entries.SEGMENT_BYTES + 1
         for number in entries.segments(self._folder):
             if number < oldest_kept:
-                entries.segment_path(self._folder, number).unlink(missing_ok=True)
+                # Windows keeps a file that is being read. It goes with the next one.
+                with contextlib.suppress(PermissionError):
+                    entries.segment_path(self._folder, number).unlink(missing_ok=True)
 
 
 def _cut_long_lines(text: bytes) -> bytes:
