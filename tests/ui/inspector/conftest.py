@@ -10,6 +10,7 @@ from tray.catalog.definition import Definition
 from tray.control.servers import AddServer
 from tray.ui.engine import EngineLink
 from tray.ui.inspector.content_view import ContentView
+from tray.ui.inspector.offers import Kind
 from tray.ui.inspector.pane import InspectorPane
 from tray.ui.theme import apply_theme
 
@@ -71,15 +72,23 @@ class Inspector(Hands):
     def open_specimen(self, *options, era="Automatic"):
         self.pane.era.setCurrentText(era)
         self.add("specimen", *SPECIMEN, *options)
-        self.until(self.tools)
+        self.connected()
+
+    def connected(self):
+        self.until(lambda: len(self.pane.listed) == len(Kind))
+
+    @property
+    def offers(self):
+        shown = [each for each in self.pane.lists.values() if each.isVisible()]
+        return shown[0] if shown else self.pane.lists[Kind.TOOL]
 
     def tools(self):
-        rows = self.pane.tools.list
+        rows = self.offers.list
         return [rows.item(i).text() for i in range(rows.count())] if rows.isVisible() else []
 
     def choose(self, tool):
         self.until(lambda: tool in self.tools())
-        self.pane.tools.list.setCurrentRow(self.tools().index(tool))
+        self.offers.list.setCurrentRow(self.tools().index(tool))
 
     def fill(self, **texts):
         for name, text in texts.items():
@@ -88,7 +97,7 @@ class Inspector(Hands):
     def run(self, tool=None):
         if tool:
             self.choose(tool)
-        self.press(self.page, "Run")
+        self.press(self.page, self.page.run.text())
         return self.outcome()
 
     def outcome(self):

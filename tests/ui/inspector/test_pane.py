@@ -48,12 +48,12 @@ def test_lists_are_paged_searched_and_followed(inspector, era):
     assert inspector.pane.version.text() == VERSIONS[era]
     assert len(inspector.tools()) == 10
     assert "Read-only" in [label.text() for label in visible(inspector.page, QLabel)]
-    inspector.type(inspector.pane.tools.search, "SLATE wipes")
+    inspector.type(inspector.offers.search, "SLATE wipes")
     assert inspector.tools() == ["erase"]
-    inspector.pane.tools.search.clear()
+    inspector.offers.search.clear()
     inspector.run("grow")
     inspector.until(lambda: "sprout" in inspector.tools())
-    assert (inspector.page.tool.name, inspector.text()) == ("grow", "ok")
+    assert (inspector.page.offer.name, inspector.text()) == ("grow", "ok")
 
 
 @both_eras
@@ -158,7 +158,7 @@ def test_markup_from_a_server_stays_text(inspector, era):
     inspector.until(lambda: visible(inspector.result, JsonTree))
     for tip in (
         inspector.page.title.toolTip(),
-        inspector.pane.tools.list.item(0).toolTip(),
+        inspector.offers.list.item(0).toolTip(),
         visible(inspector.result, JsonTree)[0].topLevelItem(0).toolTip(1),
     ):
         assert HTML in QTextDocumentFragment.fromHtml(tip).toPlainText()

@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from tests.support.app import PATIENCE
-from tray.ui.inspector.reports import Call, Ended, Ending, Era, ToolsListed
+from tray.ui.inspector.offers import Kind, Offer
+from tray.ui.inspector.reports import Call, Ended, Ending, Era, Listed
 from tray.ui.inspector.session import Session
-from tray.ui.inspector.tools import Tool
 
 ROGUE = """
 import json, sys
@@ -45,17 +45,19 @@ def rogue():
         return report
 
     def call(name):
-        session.call_tool(Tool.read({"name": name}), {})
+        session.send(Call(Offer(Kind.TOOL, name), {}))
         return heard(Call).outcome
 
     session = Session([sys.executable, "-I", "-c", ROGUE], Era.AUTO, reports.put)
-    yield heard(ToolsListed), call, heard
+    while (listing := heard(Listed)).kind is not Kind.TOOL:
+        pass
+    yield listing, call, heard
     session.close()
 
 
 def test_a_malformed_and_endless_list_still_shows_its_tools(rogue):
     listing, _, _ = rogue
-    assert [tool.name for tool in listing.tools] == ["schemaless"]
+    assert {tool.name for tool in listing.offers} == {"schemaless"}
     assert "goes on too long" in listing.remark
 
 

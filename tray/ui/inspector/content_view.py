@@ -5,21 +5,23 @@ import uuid
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QByteArray, QLocale, QSize, Qt, QUrl
+from PySide6.QtCore import QBuffer, QByteArray, QLocale, QSize, Qt, QUrl, Signal
 from PySide6.QtGui import QDesktopServices, QImage, QImageReader, QPixmap
 from PySide6.QtWidgets import QApplication, QFileDialog, QSizePolicy, QWidget
 
 from tray.system.files import write_atomically
 from tray.ui.inspector.background import Background
-from tray.ui.inspector.contents import AUDIO_SUFFIXES, Content
+from tray.ui.inspector.contents import AUDIO_SUFFIXES, Content, Reading
 from tray.ui.inspector.inputs import GrowingText, Note
 from tray.ui.inspector.json_tree import JsonTree
-from tray.ui.inspector.values import ABSENT, clipped
+from tray.ui.inspector.values import ABSENT, clipped, counted
 from tray.ui.widgets import Button, Label, column, row
 
 #: Characters laid out. Qt takes seconds over a line of megabytes.
 MAX_SHOWN = 20_000
 TEXT_LINES = 14
+#: Content blocks made at a time.
+BLOCKS = 20
 PICTURE_SIZE = QSize(400, 300)
 #: Not SVG, which can refer to other files.
 PICTURE_FORMATS = (b"png", b"jpeg", b"gif", b"webp", b"bmp")
@@ -39,6 +41,9 @@ def read_picture(data: bytes) -> QImage:
 
 
 class ContentView(QWidget):
+    #: The address of a link that the user wants to read from the server.
+    followed = Signal(str)
+
     def __init__(self, content: Content, background: Background) -> None:
         super().__init__()
         self.content = content
@@ -64,6 +69,9 @@ class ContentView(QWidget):
         elif content.data is not None:
             self._show_data(content.data)
         else:
+            self._add_tool(
+                "Open among the resources", "folder", lambda: self.followed.emit(content.uri)
+            )
             self._add_tool("Copy the address", "copy", lambda: _copy(content.uri))
 
     def _add_tool(self, tip: str, icon: str, action: Callable[[], object]) -> Button:
@@ -146,6 +154,33 @@ class ContentView(QWidget):
             return ""
 
         self._background.run(self, write, lambda fault: self.note.say(fault) if fault else then())
+
+
+class Blocks(QWidget):
+    """Content blocks, one under the other."""
+
+    followed = Signal(str)
+
+    def __init__(self, waiting: list[Reading], background: Background) -> None:
+        super().__init__()
+        self._background = background
+        self._blocks = column(Note("" if waiting else "There is no content.", "muted"), gap=10)
+        self.setLayout(self._blocks)
+        self._extend(waiting)
+
+    def _extend(self, waiting: list[Reading]) -> None:
+        def add(contents: list[Content]) -> None:
+            for content in contents:
+                view = ContentView(content, self._background)
+                view.followed.connect(self.followed)
+                self._blocks.addWidget(view)
+            if rest := waiting[BLOCKS:]:
+                more = Button(f"Show more ({counted(len(rest), 'part')} left)")
+                more.clicked.connect(more.deleteLater)
+                more.clicked.connect(lambda: self._extend(rest))
+                self._blocks.addWidget(more)
+
+        self._background.run(self, lambda: [read() for read in waiting[:BLOCKS]], add)
 
 
 _SI = QLocale.DataSizeFormat.DataSizeSIFormat

@@ -2,12 +2,18 @@
 
 import binascii
 import contextlib
+import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
+from tray.ui.inspector.offers import Kind
+from tray.ui.inspector.reports import Message
 from tray.ui.inspector.values import (
     ABSENT,
     clipped,
+    list_of,
     object_of,
     parse,
     text_at,
@@ -46,6 +52,39 @@ class Content:
     data: bytes | None = None
 
 
+#: Makes a block when it is about to be shown.
+Reading = Callable[[], Content]
+
+
+def readings(kind: Kind, result: dict[str, Any]) -> list[Reading]:
+    member, read = {
+        Kind.TOOL: ("content", read_content),
+        Kind.RESOURCE: ("contents", _read_resource),
+        Kind.PROMPT: ("messages", read_turn),
+    }[kind.group]
+    return [partial(read, part) for part in list_of(result.get(member))]
+
+
+def read_turn(turn: Any) -> Content:
+    """One message of a prompt or of a sampling request."""
+    content = read_content(object_of(turn).get("content"))
+    role = clipped(text_at(turn, "role"), 20).title()
+    return replace(content, title=" · ".join(filter(None, [role, content.title])))
+
+
+def read_message(message: Message) -> Content:
+    clock = time.strftime("%X", time.localtime(message.time))
+    title = f"{'Sent' if message.sent else 'Received'} at {clock} · {message.subject}"
+    return _with_text(Content(title), message.line.decode(errors="replace").rstrip())
+
+
+def _read_resource(resource: Any) -> Content:
+    content = Content("Resource", _media_type(resource), text_at(resource, "uri"))
+    if "blob" in object_of(resource):
+        return _with_data(content, text_at(resource, "blob"))
+    return _with_text(content, text_at(resource, "text"))
+
+
 def read_content(block: Any) -> Content:
     kind = text_at(block, "type")
     if kind == "text":
@@ -57,11 +96,7 @@ def read_content(block: Any) -> Content:
         note = clipped(text_at(block, "description"), 600)
         return Content(f"Link: {name}", _media_type(block), text_at(block, "uri"), note)
     if kind == "resource":
-        resource = object_of(block.get("resource"))
-        content = Content("Resource", _media_type(resource), text_at(resource, "uri"))
-        if "blob" in resource:
-            return _with_data(content, text_at(resource, "blob"))
-        return _with_text(content, text_at(resource, "text"))
+        return _read_resource(block.get("resource"))
     return Content("Unknown kind of content", text=written(block), tree=block)
 
 

@@ -13,7 +13,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLayout, QLineEdit, QMenu, QWidget
 
 from tray.ui.inspector.checker import Problem
-from tray.ui.inspector.inputs import GrowingText, Note, Picker, one_line
+from tray.ui.inspector.inputs import GrowingText, Note, Picker, SuggestingText, one_line
 from tray.ui.inspector.shapes import Shape, blank, shape_of, starting_members, with_member
 from tray.ui.inspector.values import (
     ABSENT,
@@ -68,6 +68,8 @@ class _Slot:
 
 class Form(QWidget):
     edited = Signal(object)
+    #: An argument's name, and the `SuggestingText` that would like values for it.
+    wanted = Signal(str, object)
 
     def __init__(self) -> None:
         super().__init__()
@@ -78,6 +80,7 @@ class Form(QWidget):
         self.errors: dict[Place, Note] = {}
         self._shape = shape_of({}, {})
         self._value: Any = {}
+        self.suggesting = False
         self._opened: set[Place] = set()
         self._variants: dict[Place, int] = {}
 
@@ -111,7 +114,7 @@ class Form(QWidget):
         else:
             schema = self._shape.schema
             free = schema.get("properties") or schema.get("additionalProperties")
-            words = "Enter the arguments as JSON." if free else "This tool asks for no arguments."
+            words = "Enter the arguments as JSON." if free else "There is nothing to fill in."
             self._layout.addWidget(Note(words, "muted"))
         self._layout.addStretch(1)
         for place, widget in self.inputs.items():
@@ -175,7 +178,11 @@ class Form(QWidget):
 
     def _text(self, slot: _Slot) -> QWidget:
         text = slot.value if isinstance(slot.value, str) else ""
-        return self._typed(slot, GrowingText(slot.name, text, TEXT_LINES), str)
+        if not self.suggesting:
+            return self._typed(slot, GrowingText(slot.name, text, TEXT_LINES), str)
+        box = SuggestingText(slot.name, text, TEXT_LINES)
+        box.wanted.connect(lambda: self.wanted.emit(slot.place[0], box))
+        return self._typed(slot, box, str)
 
     def _number(self, slot: _Slot) -> QWidget:
         # Not a spin box, which would round a large integer.

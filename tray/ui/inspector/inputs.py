@@ -2,9 +2,9 @@
 
 import math
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QFontMetricsF, QResizeEvent, QWheelEvent
-from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QSizePolicy
+from PySide6.QtCore import QSize, QStringListModel, Qt, Signal
+from PySide6.QtGui import QFocusEvent, QFontMetricsF, QKeyEvent, QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import QComboBox, QCompleter, QListWidget, QPlainTextEdit, QSizePolicy
 
 from tray.ui import theme
 from tray.ui.inspector.values import clipped
@@ -65,6 +65,59 @@ class GrowingText(TextBox):
 
     def minimumSizeHint(self) -> QSize:
         return QSize(60, self.sizeHint().height())
+
+
+class SuggestingText(GrowingText):
+    """Asks for suggestions when it is entered or edited, and offers them in a pop-up."""
+
+    wanted = Signal()
+
+    def __init__(self, name: str, text: str, most_lines: int) -> None:
+        super().__init__(name, text, most_lines)
+        self.suggestions = QStringListModel(self)
+        self._completer = QCompleter(self.suggestions, self)
+        self._completer.setWidget(self)
+        self._completer.setCompletionMode(QCompleter.CompletionMode.UnfilteredPopupCompletion)
+        self._completer.activated.connect(self._take)
+
+    def suggest(self, values: list[str]) -> None:
+        self.suggestions.setStringList(values)
+        if values and values != [self.text()] and self.hasFocus():
+            self._completer.complete()
+        elif popup := self._completer.popup():
+            popup.hide()
+
+    def _take(self, value: str) -> None:
+        self.selectAll()
+        self.insertPlainText(value)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        if event.reason() not in _RETURNS:
+            self.wanted.emit()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        popup = self._completer.popup()
+        if popup and popup.isVisible() and event.key() in _POPUP_KEYS:
+            event.ignore()  # The completer then acts on it.
+            return
+        before = self.text()
+        super().keyPressEvent(event)
+        if self.text() != before:
+            self.wanted.emit()
+
+
+_RETURNS = Qt.FocusReason.PopupFocusReason, Qt.FocusReason.ActiveWindowFocusReason
+_POPUP_KEYS = Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape, Qt.Key.Key_Tab
+
+
+class RowList(QListWidget):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setUniformItemSizes(True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
 
 
 class Picker(QComboBox):

@@ -5,25 +5,28 @@ from typing import Any
 
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QButtonGroup, QStackedWidget, QWidget
 
+from tray.control.inspector import KnownLists
 from tray.control.servers import RestartServer, SwitchServer
 from tray.control.status import ServerStatus, State
 from tray.system.program import connector_command
 from tray.ui.engine import EngineLink
 from tray.ui.inspector.background import Background
 from tray.ui.inspector.inputs import Picker
-from tray.ui.inspector.reports import Call, Connected, Ended, Era, Report, ToolsListed
+from tray.ui.inspector.offer_list import OfferList
+from tray.ui.inspector.offer_page import OfferPage
+from tray.ui.inspector.offers import Kind, Offer, read_offers
+from tray.ui.inspector.reports import Call, Connected, Ended, Era, Listed, Question, Report
 from tray.ui.inspector.session import Session
-from tray.ui.inspector.tool_list import ToolList
-from tray.ui.inspector.tool_page import ToolPage
-from tray.ui.inspector.tools import Tool
+from tray.ui.inspector.values import object_of
 from tray.ui.theme import MARGIN, SECTION_GAP
 from tray.ui.widgets import Banner, Button, EmptyView, Label, column, row
 
 LIST_WIDTH = 184
 
 _ERAS = {"Automatic": Era.AUTO, "Modern (2026)": Era.MODERN, "Legacy": Era.LEGACY}
+_GROUPS = {"Tools": Kind.TOOL, "Resources": Kind.RESOURCE, "Prompts": Kind.PROMPT}
 
 
 class InspectorPane(QWidget):
@@ -35,13 +38,25 @@ class InspectorPane(QWidget):
         self._session: Session | None = None
         #: Counts sessions, so that a late report from an old one is known for that.
         self._generation = 0
-        self._listing: ToolsListed | None = None
+        self._opening = False
+        #: What this session has listed. Until then, the lists show what the engine remembers.
+        self.listed: dict[Kind, Listed] = {}
+        self._offers: dict[Kind, tuple[Offer, ...]] = {}
+        self._view = "Tools"
         self._ended: Ended | None = None
         self._shut = False
 
-        self.tools = ToolList()
-        self.page = ToolPage(self._background, self._call_tool)
-        self.tools.chosen.connect(self.page.show_tool)
+        self.lists = {kind: OfferList(kind) for kind in _GROUPS.values()}
+        self.page = OfferPage(self._background, self._send)
+        self.page.result.followed.connect(self._follow_link)
+        self.switches: dict[str, Button] = {}
+        switches = QButtonGroup(self)
+        for name in _GROUPS:
+            self.switches[name] = button = Button(name, partial(self.show_view, name), "quiet")
+            button.setCheckable(True)
+            switches.addButton(button)
+        self._bar = QWidget()
+        self._bar.setLayout(row(*self.switches.values(), None, gap=2))
         self.era = Picker("Protocol", list(_ERAS))
         self.era.currentIndexChanged.connect(self._reconnect)
         self.version = Label(role="caption")
@@ -54,7 +69,9 @@ class InspectorPane(QWidget):
         self._side.setFixedWidth(LIST_WIDTH)
         protocol = column(row(Label("Protocol", "section"), None, self.version), self.era, gap=4)
         side = column(gap=12)
-        side.addWidget(self.tools, 1)
+        for offers in self.lists.values():
+            offers.chosen.connect(self._refresh)
+            side.addWidget(offers, 1)
         side.addStretch()
         side.addLayout(protocol)
         self._side.setLayout(side)
@@ -63,8 +80,9 @@ class InspectorPane(QWidget):
         self._views.addWidget(self.page)
         main = column(self.remark)
         main.addWidget(self._views, 1)
-        layout = row(self._side, main, gap=SECTION_GAP)
-        layout.setContentsMargins(MARGIN, SECTION_GAP, MARGIN, SECTION_GAP)
+        layout = column(self._bar, gap=12)
+        layout.addLayout(row(self._side, main, gap=SECTION_GAP), 1)
+        layout.setContentsMargins(MARGIN, 12, MARGIN, SECTION_GAP)
         self.setLayout(layout)
         self._refresh()
 
@@ -74,11 +92,19 @@ class InspectorPane(QWidget):
             return
         if not (before and status and before.name == status.name):
             self._let_go()
-            self.tools.search.clear()
-            self.tools.show_tools(())
+            self._forget()
         elif status.state is State.OFF or (self._ended and status.state is not State.FAILED):
             self._let_go()
         self._connect()
+
+    def open_request(self, method: str, params: dict[str, Any]) -> None:
+        """Open the tool, prompt or resource of a request, with its arguments. Nothing is run."""
+        if offer := Offer.asked_for(method, params):
+            self._open(offer, object_of(params.get("arguments")))
+
+    def show_view(self, name: str) -> None:
+        self._view = name
+        self._refresh()
 
     def shut_down(self) -> None:
         self._shut = True
@@ -96,23 +122,59 @@ class InspectorPane(QWidget):
             self._background.rest()
         return False
 
+    def _open(self, offer: Offer, arguments: dict[str, Any]) -> None:
+        self.lists[offer.kind.group].open(offer)
+        self.show_view(next(name for name, kind in _GROUPS.items() if kind is offer.kind.group))
+        self.page.fill(arguments)
+
+    def _follow_link(self, uri: str) -> None:
+        self._open(Offer.unlisted(Kind.RESOURCE, uri), {})
+
     def _connect(self) -> None:
         status = self._status
-        wanted = self.isVisible() and not (self._shut or self._session or self._ended)
-        if wanted and status and status.state is not State.OFF:
-            command = connector_command(self._link.home, status.name)
-            hear = partial(self._hear, self._generation)
-            post = self._background.post
-            era = _ERAS[self.era.currentText()]
-            self._session = Session(command, era, lambda report: post(partial(hear, report)))
+        busy = self._shut or self._opening or self._session or self._ended
+        if self.isVisible() and not busy and status and status.state is not State.OFF:
+            self._opening = True
+            begin = partial(self._begin, self._generation, status.name)
+            self._link.ask(KnownLists(status.name), begin, lambda _: begin({}))
         self._refresh()
+
+    def _begin(self, generation: int, name: str, known: dict[str, list[Any]]) -> None:
+        def report(report: Report) -> None:
+            self._background.post(partial(self._hear, generation, report))
+
+        if generation != self._generation:
+            return
+        if not self._offers:
+            for kind in Kind:
+                self._show_offers(kind, read_offers(kind, known.get(kind.list_method, [])))
+            self._refresh()
+            # Importing the SDK slows this thread down, so the list is painted first.
+            self.repaint()
+        command = connector_command(self._link.home, name)
+        self._session = Session(command, _ERAS[self.era.currentText()], report)
+
+    def _show_offers(self, kind: Kind, offers: tuple[Offer, ...]) -> None:
+        self._offers[kind] = offers
+        kinds = [each for each in Kind if each.group is kind.group]
+        together = tuple(offer for each in kinds for offer in self._offers.get(each, ()))
+        self.lists[kind.group].show_offers(together)
 
     def _let_go(self) -> None:
         if self._session:
             self._session.close()
         self._generation += 1
-        self._session = self._listing = self._ended = None
+        self._session = self._ended = None
+        self._opening = False
+        self.listed = {}
         self.version.clear()
+
+    def _forget(self) -> None:
+        self._offers = {}
+        self._view = "Tools"
+        for offers in self.lists.values():
+            offers.forget()
+        self.page.forget()
 
     def _reconnect(self) -> None:
         self._let_go()
@@ -125,18 +187,19 @@ class InspectorPane(QWidget):
             return
         elif isinstance(report, Connected):
             self.version.setText(report.version)
-        elif isinstance(report, ToolsListed):
-            self._listing = report
-            # A server that is down for a moment lists nothing: what was typed should outlast that.
-            if report.tools:
-                self.tools.show_tools(report.tools)
+            self.page.allow_watching(report.watchable)
+        elif isinstance(report, Listed):
+            self.listed[report.kind] = report
+            self._show_offers(report.kind, report.offers)
+        elif isinstance(report, Question):
+            report.answer.set_result(None)
         else:
             self._let_go()
             self._ended = report
         self._refresh()
 
-    def _call_tool(self, tool: Tool, arguments: dict[str, Any]) -> Call | None:
-        return self._session.call_tool(tool, arguments) if self._session else None
+    def _send(self, call: Call) -> Call | None:
+        return self._session.send(call) if self._session else None
 
     def _switch_on(self) -> None:
         if self._status:
@@ -149,20 +212,34 @@ class InspectorPane(QWidget):
             self._reconnect()
 
     def _refresh(self) -> None:
-        status, listing = self._status, self._listing
+        status, group = self._status, _GROUPS[self._view]
+        listing = self.listed.get(group)
         off = bool(status and status.state is State.OFF)
         failed = bool(status and status.state is State.FAILED)
         diagnosis = status.diagnosis.sentence if status and status.diagnosis else ""
-        usable = bool(listing and listing.tools)
+        offer = self.lists[group].current
+        # What is remembered of a server that has failed is not worth trying.
+        live = self._opening and not (failed and not self.listed)
+        usable = bool(live and offer)
+        self.page.show_offer(offer)
         self._views.setCurrentWidget(self.page if usable else self.notice)
-        self.tools.setVisible(usable)
+        self._bar.setVisible(bool(live and (usable or self.listed)))
+        self.switches[self._view].setChecked(True)
+        for name, kind in _GROUPS.items():
+            self.lists[kind].setVisible(usable and kind is group)
+            self.switches[name].setVisible(
+                kind in (Kind.TOOL, group) or bool(self.lists[kind].offers)
+            )
         # The picker stays in reach whenever another protocol might help.
         self._side.setVisible(
-            bool(status and not off and (listing or self._ended or self.era.currentIndex()))
+            bool(
+                status and not off and (usable or listing or self._ended or self.era.currentIndex())
+            )
         )
         self.switch_on.setVisible(off)
         self.retry.setVisible(not off and bool(failed or self._ended or listing))
-        self.remark.say((diagnosis if failed else listing.remark) if listing and usable else "")
+        remarks = (each.remark for kind, each in self.listed.items() if kind.group is group)
+        self.remark.say((diagnosis if failed else " ".join(remarks).strip()) if usable else "")
         label = status.definition.label if status else ""
         if status is None:
             self.notice.say("No server chosen", "Choose a server to try its tools.")
@@ -173,7 +250,9 @@ class InspectorPane(QWidget):
         elif self._ended:
             self.notice.say(f"Not connected to {label}", self._ended.sentence)
         elif listing:
-            self.notice.say("No tools", listing.remark or f"{label} offers no tools at the moment.")
+            self.notice.say(
+                f"No {group}s", listing.remark or f"{label} offers no {group}s at the moment."
+            )
         else:
             self.notice.say(f"Connecting to {label}…", diagnosis)
 

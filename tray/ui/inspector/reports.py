@@ -3,10 +3,11 @@
 import enum
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any
 
-from tray.ui.inspector.tools import Tool
+from tray.ui.inspector.offers import Kind, Offer
 
 
 class Era(enum.StrEnum):
@@ -38,17 +39,37 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Progress:
-    done: float
+    done: float | None
     total: float | None
     message: str
+
+
+class Job(enum.Enum):
+    #: Call the tool, get the prompt or read the resource.
+    RUN = enum.auto()
+    WATCH = enum.auto()
+    #: Ask for values for `Call.argument`.
+    COMPLETE = enum.auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Message:
+    time: float
+    sent: bool
+    subject: str
+    line: bytes
 
 
 @dataclass(eq=False)
 class Call:
     """One request. The session's thread fills it in, and reports it once it has an outcome."""
 
-    tool: Tool
+    offer: Offer
     arguments: dict[str, Any]
+    job: Job = Job.RUN
+    argument: str = ""
+    made: float = field(default_factory=time.time)
+    messages: list[Message] = field(default_factory=list)
     cancel: Callable[[], object] = lambda: None
     started: float = field(default_factory=time.monotonic)
     #: Only the latest is kept, so a flood of them costs the window nothing.
@@ -63,11 +84,14 @@ class Call:
 @dataclass(frozen=True)
 class Connected:
     version: str
+    #: Its resources can be subscribed to.
+    watchable: bool
 
 
 @dataclass(frozen=True)
-class ToolsListed:
-    tools: tuple[Tool, ...]
+class Listed:
+    kind: Kind
+    offers: tuple[Offer, ...]
     #: Why the list is incomplete, or how it breaks the protocol.
     remark: str = ""
 
@@ -77,4 +101,13 @@ class Ended:
     sentence: str
 
 
-Report = Connected | ToolsListed | Call | Ended
+@dataclass(frozen=True, eq=False)
+class Question:
+    """An elicitation or a sampling request. `answer` is cancelled if the server stops waiting."""
+
+    params: dict[str, Any]
+    #: The result to send. None turns the request down.
+    answer: Future[dict[str, Any] | None] = field(default_factory=Future)
+
+
+Report = Connected | Listed | Call | Question | Ended

@@ -3,22 +3,20 @@
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication, QProgressBar, QTabBar, QVBoxLayout, QWidget
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QApplication, QProgressBar, QTabBar, QWidget
 
 from tray.ui.inspector.background import Background
 from tray.ui.inspector.checker import Verdict
-from tray.ui.inspector.content_view import ContentView
-from tray.ui.inspector.contents import Content, read_content
+from tray.ui.inspector.content_view import Blocks
+from tray.ui.inspector.contents import Content, Reading, read_message, readings
 from tray.ui.inspector.inputs import Note, one_line
 from tray.ui.inspector.json_tree import JsonTree
 from tray.ui.inspector.reports import Call, Ending, Outcome
-from tray.ui.inspector.values import counted, list_of, text_at, written
+from tray.ui.inspector.values import text_at, written
 from tray.ui.widgets import Banner, Button, Glyph, Label, clear, column, row, scrolling
 
 TICK_MS = 100
-#: Content blocks made at a time.
-BLOCKS = 20
 BAR_STEPS = 1000
 
 _HEADLINES = {
@@ -35,6 +33,8 @@ def duration(seconds: float) -> str:
 
 
 class ResultView(QWidget):
+    followed = Signal(str)
+
     def __init__(self, background: Background) -> None:
         super().__init__()
         self._background = background
@@ -47,7 +47,7 @@ class ResultView(QWidget):
         self.tabs.setAccessibleName("Views of the result")
         self.tabs.setStyleSheet("QTabBar::tab { padding: 4px 2px; margin: 0 0 0 12px; }")
         self.tabs.setUsesScrollButtons(False)
-        for name in "Content", "Structured", "Raw":
+        for name in "Content", "Structured", "Raw", "JSON-RPC":
             self.tabs.addTab(name)
         self.tabs.currentChanged.connect(self._show_tab)
         self.bar = QProgressBar()
@@ -72,7 +72,7 @@ class ResultView(QWidget):
         self.cancel.setVisible(running)
         self.bar.setVisible(running)
         self._glyph.setVisible(bool(call))
-        self.tabs.setVisible(bool(outcome and outcome.body))
+        self.tabs.setVisible(bool(call and outcome and call.messages))
         for note in self.progress, self.conformity:
             note.say("")
         self.remark.say(outcome.remark if outcome else "")
@@ -97,13 +97,14 @@ class ResultView(QWidget):
         assert self._call
         self.duration.setText(f"{self._call.seconds:.1f} s")
         progress = self._call.progress
-        share = progress.done / progress.total if progress and progress.total else -1
+        share = (progress.done or 0) / progress.total if progress and progress.total else -1
         # A range of nothing makes the bar sweep.
         self.bar.setRange(0, BAR_STEPS if share >= 0 else 0)
         if share >= 0:
             self.bar.setValue(round(min(share, 1) * BAR_STEPS))
         if progress:
-            amount = f"{progress.done:g}" + (f" of {progress.total:g}" if progress.total else "")
+            amount = "" if progress.done is None else f"{progress.done:g}"
+            amount += f" of {progress.total:g}" if progress.total else ""
             self.progress.say(" · ".join(filter(None, [amount, one_line(progress.message, 200)])))
 
     def _show_outcome(self, call: Call, outcome: Outcome) -> None:
@@ -116,11 +117,12 @@ class ResultView(QWidget):
         structured = "structuredContent" in outcome.body
         self.tabs.blockSignals(True)
         self.tabs.setTabVisible(1, structured)
+        self.tabs.setTabVisible(2, bool(outcome.body))
         # Hiding a tab leaves the bar's old size behind. Naming one makes it measure again.
         self.tabs.setTabText(1, self.tabs.tabText(1))
         self.tabs.setCurrentIndex(1 if structured and not outcome.body.get("content") else 0)
         self.tabs.blockSignals(False)
-        if (schema := call.tool.output_schema) and outcome.ending is Ending.DONE:
+        if (schema := call.offer.output_schema) and outcome.ending is Ending.DONE:
             if structured:
                 value = outcome.body["structuredContent"]
                 self._background.check(self, schema, value, partial(self._show_verdict, call))
@@ -145,25 +147,26 @@ class ResultView(QWidget):
 
     def _show_tab(self) -> None:
         clear(self._page)
-        outcome = self._call.outcome if self._call else None
-        if not outcome or not outcome.body:
-            hint = "" if self._call else "Press Run to see what the tool answers."
+        call = self._call
+        outcome = call.outcome if call else None
+        if call and outcome and self.tabs.currentIndex() == 3:
+            self._show_blocks([partial(read_message, each) for each in call.messages])
+        elif not call or not outcome or not outcome.body:
+            hint = "" if call else "The server's answer will be shown here."
             self._page.addLayout(column(Note(hint, "muted"), None))
         elif self.tabs.currentIndex() == 1:
             self._show_tree("Structured result", outcome.body["structuredContent"])
         elif self.tabs.currentIndex() == 2:
             self._show_tree("Raw result", outcome.body)
+        elif outcome.ending is Ending.PROTOCOL_ERROR:
+            self._show_blocks([partial(Content, text=text_at(outcome.body, "message"))])
         else:
-            blocks = column(gap=10)
-            area = scrolling(column(blocks, None, gap=0))
-            self._page.addWidget(area)
-            if outcome.ending is Ending.PROTOCOL_ERROR:
-                message = Content(text=text_at(outcome.body, "message"))
-                blocks.addWidget(ContentView(message, self._background))
-            elif content := list_of(outcome.body.get("content")):
-                self._add_blocks(area, blocks, content)
-            else:
-                blocks.addWidget(Note("The result has no content.", "muted"))
+            self._show_blocks(readings(call.offer.kind, outcome.body))
+
+    def _show_blocks(self, waiting: list[Reading]) -> None:
+        blocks = Blocks(waiting, self._background)
+        blocks.followed.connect(self.followed)
+        self._page.addWidget(scrolling(column(blocks, None, gap=0)))
 
     def _show_tree(self, name: str, value: Any) -> None:
         def copy() -> None:
@@ -171,15 +174,3 @@ class ResultView(QWidget):
 
         button = Button("", copy, "quiet", icon="copy", tip="Copy as JSON")
         self._page.addLayout(row(JsonTree(name, value), column(button, None), gap=4))
-
-    def _add_blocks(self, area: QWidget, blocks: QVBoxLayout, waiting: list[Any]) -> None:
-        def add(contents: list[Content]) -> None:
-            for content in contents:
-                blocks.addWidget(ContentView(content, self._background))
-            if rest := waiting[BLOCKS:]:
-                more = Button(f"Show more ({counted(len(rest), 'part')} left)")
-                more.clicked.connect(more.deleteLater)
-                more.clicked.connect(lambda: self._add_blocks(area, blocks, rest))
-                blocks.addWidget(more)
-
-        self._background.run(area, lambda: list(map(read_content, waiting[:BLOCKS])), add)

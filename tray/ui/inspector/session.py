@@ -4,13 +4,14 @@ import asyncio
 import contextlib
 import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from tray.protocol import eras
 from tray.system.errors import Refusal
 from tray.ui.inspector import probe
 from tray.ui.inspector.checker import NO_CONSOLE
 from tray.ui.inspector.reports import Call, Ended, Ending, Era, Outcome, Report
-from tray.ui.inspector.tools import Tool
+from tray.ui.inspector.transcript import Transcript, current_call
 from tray.ui.inspector.values import clipped
 
 if TYPE_CHECKING:
@@ -25,7 +26,16 @@ LEAVE_SECONDS = 2.0
 class Session:
     """`report` may be called on any thread. Every call gets an outcome."""
 
-    def __init__(self, command: list[str], era: Era, report: Callable[[Report], None]) -> None:
+    def __init__(
+        self,
+        command: list[str],
+        era: Era,
+        report: Callable[[Report], None],
+        roots: tuple[str, ...] = (),
+    ) -> None:
+        self.transcript = Transcript()
+        self._roots = roots
+        self._started = asyncio.Event()
         self._report = report
         self._conversation: Conversation | None = None
         self._running: dict[Call, asyncio.Task[Outcome]] = {}
@@ -35,13 +45,21 @@ class Session:
         self._main = self._loop.create_task(self._converse(command, era))
         threading.Thread(target=self._run, name="inspector", daemon=True).start()
 
-    def call_tool(self, tool: Tool, arguments: dict[str, Any]) -> Call:
-        call = Call(tool, arguments)
+    def send(self, call: Call) -> Call:
+        """A call that is made while the session is connecting waits for that."""
         call.cancel = lambda: self._soon(self._cancel, call)
         self._unfinished.add(call)
         if not self._soon(self._begin, call):
             self._give_up()
         return call
+
+    def share_roots(self, roots: tuple[str, ...]) -> None:
+        def announce() -> None:
+            if self._conversation:
+                self._announcing = self._loop.create_task(self._conversation.announce_roots())
+
+        self._roots = roots
+        self._soon(announce)
 
     def close(self) -> None:
         if not self._closed:
@@ -83,10 +101,18 @@ class Session:
         try:
             # The SDK takes a second to import. The probe makes the server start meanwhile.
             if era is not Era.LEGACY:
-                connector.stdin.write(probe.line())
+                connector.stdin.write(line := probe.line())
+                self.transcript.record(line, probe.ID, eras.DISCOVER, None, sent=True)
             from tray.ui.inspector.conversation import Conversation
 
-            self._conversation = Conversation(connector.stdout, connector.stdin, era, self._report)
+            self._conversation = Conversation(
+                (connector.stdout, connector.stdin),
+                era,
+                self.transcript,
+                lambda: self._roots,
+                self._report,
+            )
+            self._started.set()
             await self._conversation.hold()
         finally:
             self._conversation = None
@@ -100,9 +126,11 @@ class Session:
 
     def _begin(self, call: Call) -> None:
         async def run() -> Outcome:
+            current_call.set(call)
+            await self._started.wait()
             if self._conversation is None:
                 raise Refusal(_CLOSED)
-            return await self._conversation.call_tool(call)
+            return await self._conversation.perform(call)
 
         self._running[call] = task = self._loop.create_task(run())
         task.add_done_callback(lambda _: self._finish(call))
@@ -114,7 +142,9 @@ class Session:
     def _finish(self, call: Call) -> None:
         task = self._running.pop(call)
         self._unfinished.discard(call)
-        if task.cancelled():
+        if task.cancelled() and self._main.done() and not self._closed:
+            call.outcome = Outcome(Ending.FAILED, call.seconds, remark=_CLOSED)
+        elif task.cancelled():
             call.outcome = Outcome(Ending.CANCELLED, call.seconds)
         elif error := task.exception():
             call.outcome = Outcome(Ending.FAILED, call.seconds, remark=explain(error))

@@ -11,10 +11,12 @@ from typing import Any
 import anyio
 import mcp_types as types
 import msgspec
+from anyio.abc import ObjectSendStream
 from mcp.shared.message import SessionMessage
 from pydantic_core import from_json
 
 from tray.ui.inspector import probe
+from tray.ui.inspector.transcript import Transcript
 
 _ANSWERS = types.JSONRPCResponse, types.JSONRPCError
 
@@ -31,39 +33,52 @@ class _Envelope(msgspec.Struct):
 async def over_pipes(
     reader: asyncio.StreamReader,
     writer: asyncio.StreamWriter,
+    transcript: Transcript,
     hung_up: Callable[[], None],
     *,
     probed: bool,
 ) -> AsyncIterator[tuple[Any, Any]]:
     """`probed`: the SDK's first request is a probe, and `probe.line()` has gone in its place."""
     arrive, incoming = anyio.create_memory_object_stream[SessionMessage | Exception]()
-    outgoing, depart = anyio.create_memory_object_stream[SessionMessage]()
+    probe_id: asyncio.Future[types.RequestId] = asyncio.Future()
+    if not probed:
+        probe_id.set_result(probe.ID)
 
-    async def carry() -> None:
-        first = (await depart.receive()).message if probed else None
-        tasks.start_soon(write)
-        await read(first.id if isinstance(first, types.JSONRPCRequest) else probe.ID)
+    def record(line: bytes, message: types.JSONRPCMessage, sent: bool) -> None:
+        key, params = getattr(message, "id", None), getattr(message, "params", None)
+        transcript.record(line, key, getattr(message, "method", ""), params, sent=sent)
 
-    async def read(probe_id: types.RequestId) -> None:
+    class Outgoing(ObjectSendStream[SessionMessage]):
+        """Not a queue: the transcript needs to know which task is sending."""
+
+        async def send(self, item: SessionMessage) -> None:
+            if not probe_id.done() and isinstance(item.message, types.JSONRPCRequest):
+                probe_id.set_result(item.message.id)
+                return
+            line = item.message.model_dump_json(by_alias=True, exclude_unset=True).encode()
+            record(line, item.message, True)
+            with contextlib.suppress(ConnectionError):
+                writer.write(line + b"\n")
+                await writer.drain()
+
+        async def aclose(self) -> None:
+            """The session closes the pipe."""
+
+    async def read() -> None:
+        await asyncio.shield(probe_id)
         with arrive, contextlib.suppress(anyio.BrokenResourceError):
             while line := await reader.readline():
                 if message := _parse(line):
+                    record(line, message, False)
                     if isinstance(message, _ANSWERS) and message.id == probe.ID:
-                        message.id = probe_id
+                        message.id = probe_id.result()
                     await arrive.send(SessionMessage(message))
         hung_up()
 
-    async def write() -> None:
-        with depart, contextlib.suppress(ConnectionError):
-            async for each in depart:
-                line = each.message.model_dump_json(by_alias=True, exclude_unset=True)
-                writer.write(line.encode() + b"\n")
-                await writer.drain()
-
-    with arrive, incoming, outgoing, depart:
+    with arrive, incoming:
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon(carry)
-            yield incoming, outgoing
+            tasks.start_soon(read)
+            yield incoming, Outgoing()
             tasks.cancel_scope.cancel()
 
 
