@@ -1,5 +1,6 @@
 """The Inspector tab. It holds a session for as long as it has a server that is on to show."""
 
+import os
 from functools import partial
 from typing import Any
 
@@ -12,16 +13,21 @@ from tray.control.servers import RestartServer, SwitchServer
 from tray.control.status import ServerStatus, State
 from tray.system.program import connector_command
 from tray.ui.engine import EngineLink
+from tray.ui.fields import FieldList, TextField, texts
 from tray.ui.inspector.background import Background
+from tray.ui.inspector.checks import ChecksView
+from tray.ui.inspector.history import HistoryView
 from tray.ui.inspector.inputs import Picker
 from tray.ui.inspector.offer_list import OfferList
 from tray.ui.inspector.offer_page import OfferPage
 from tray.ui.inspector.offers import Kind, Offer, read_offers
-from tray.ui.inspector.reports import Call, Connected, Ended, Era, Listed, Question, Report
+from tray.ui.inspector.questions import QuestionView
+from tray.ui.inspector.reports import Call, Connected, Ended, Era, Job, Listed, Question, Report
+from tray.ui.inspector.saved import SavedCalls
 from tray.ui.inspector.session import Session
 from tray.ui.inspector.values import object_of
 from tray.ui.theme import MARGIN, SECTION_GAP
-from tray.ui.widgets import Banner, Button, EmptyView, Label, column, row
+from tray.ui.widgets import Banner, Button, Dialog, EmptyView, Label, column, row
 
 LIST_WIDTH = 184
 
@@ -49,14 +55,26 @@ class InspectorPane(QWidget):
         self.lists = {kind: OfferList(kind) for kind in _GROUPS.values()}
         self.page = OfferPage(self._background, self._send)
         self.page.result.followed.connect(self._follow_link)
+        self.questions = QuestionView(self._background)
+        self.questions.changed.connect(self._refresh)
+        self.history = HistoryView(self._background, SavedCalls(link.home))
+        self.history.opened.connect(self._open)
+        self.history.result.followed.connect(self._follow_link)
+        self.page.save_wanted.connect(self.history.ask_name)
+        self.checks = ChecksView(self._background)
+        self._others = {"History": self.history, "Checks": self.checks}
+        self._roots: tuple[str, ...] = ()
+        self._running: set[Call] = set()
         self.switches: dict[str, Button] = {}
         switches = QButtonGroup(self)
-        for name in _GROUPS:
+        for name in *_GROUPS, *self._others:
             self.switches[name] = button = Button(name, partial(self.show_view, name), "quiet")
             button.setCheckable(True)
             switches.addButton(button)
         self._bar = QWidget()
-        self._bar.setLayout(row(*self.switches.values(), None, gap=2))
+        bar = row(*self.switches.values(), Button("Roots…", self._ask_roots, "quiet"), gap=2)
+        bar.insertStretch(len(_GROUPS), 1)
+        self._bar.setLayout(bar)
         self.era = Picker("Protocol", list(_ERAS))
         self.era.currentIndexChanged.connect(self._reconnect)
         self.version = Label(role="caption")
@@ -77,8 +95,9 @@ class InspectorPane(QWidget):
         self._side.setLayout(side)
         self._views = QStackedWidget()
         self._views.addWidget(self.notice)
-        self._views.addWidget(self.page)
-        main = column(self.remark)
+        for view in self.page, self.questions, *self._others.values():
+            self._views.addWidget(view)
+        main = column(self.remark, self.history.problem)
         main.addWidget(self._views, 1)
         layout = column(self._bar, gap=12)
         layout.addLayout(row(self._side, main, gap=SECTION_GAP), 1)
@@ -105,6 +124,27 @@ class InspectorPane(QWidget):
     def show_view(self, name: str) -> None:
         self._view = name
         self._refresh()
+        self._examine()
+
+    def _examine(self) -> None:
+        if self._status and self._view == "Checks":
+            offers = [offer for kind in Kind for offer in self._offers.get(kind, ())]
+            self.checks.examine(offers, self._link.home.timeline(self._status.name))
+
+    def _ask_roots(self) -> None:
+        def share() -> None:
+            self._roots = tuple(
+                os.path.abspath(os.path.expanduser(each)) for each in texts(folders)
+            )
+            if self._session:
+                self._session.share_roots(self._roots)
+
+        field = partial(TextField, "Folder", kind="directory")
+        folders = FieldList("folder", map(field, self._roots), lambda: field(None))
+        words = Label("The server is told of these folders when it asks where to work.", wrap=True)
+        dialog = Dialog(self, "Roots", "Share", words, folders)
+        dialog.accepted.connect(share)
+        dialog.open()
 
     def shut_down(self) -> None:
         self._shut = True
@@ -122,10 +162,12 @@ class InspectorPane(QWidget):
             self._background.rest()
         return False
 
-    def _open(self, offer: Offer, arguments: dict[str, Any]) -> None:
+    def _open(self, offer: Offer, arguments: dict[str, Any], run: bool = False) -> None:
         self.lists[offer.kind.group].open(offer)
         self.show_view(next(name for name, kind in _GROUPS.items() if kind is offer.kind.group))
         self.page.fill(arguments)
+        if run:
+            self.page.submit()
 
     def _follow_link(self, uri: str) -> None:
         self._open(Offer.unlisted(Kind.RESOURCE, uri), {})
@@ -152,7 +194,7 @@ class InspectorPane(QWidget):
             # Importing the SDK slows this thread down, so the list is painted first.
             self.repaint()
         command = connector_command(self._link.home, name)
-        self._session = Session(command, _ERAS[self.era.currentText()], report)
+        self._session = Session(command, _ERAS[self.era.currentText()], report, self._roots)
 
     def _show_offers(self, kind: Kind, offers: tuple[Offer, ...]) -> None:
         self._offers[kind] = offers
@@ -175,6 +217,9 @@ class InspectorPane(QWidget):
         for offers in self.lists.values():
             offers.forget()
         self.page.forget()
+        self._roots = ()
+        self._running.clear()
+        self.history.show_server(self._status.name if self._status else "")
 
     def _reconnect(self) -> None:
         self._let_go()
@@ -183,6 +228,9 @@ class InspectorPane(QWidget):
     def _hear(self, generation: int, report: Report) -> None:
         if isinstance(report, Call):
             self.page.finished(report)
+            if report in self._running:
+                self._running.remove(report)
+                self.history.add(report)
         elif generation != self._generation:
             return
         elif isinstance(report, Connected):
@@ -191,14 +239,17 @@ class InspectorPane(QWidget):
         elif isinstance(report, Listed):
             self.listed[report.kind] = report
             self._show_offers(report.kind, report.offers)
+            self._examine()
         elif isinstance(report, Question):
-            report.answer.set_result(None)
+            self.questions.ask(report)
         else:
             self._let_go()
             self._ended = report
         self._refresh()
 
     def _send(self, call: Call) -> Call | None:
+        if self._session and call.job is Job.RUN:
+            self._running.add(call)
         return self._session.send(call) if self._session else None
 
     def _switch_on(self) -> None:
@@ -212,7 +263,7 @@ class InspectorPane(QWidget):
             self._reconnect()
 
     def _refresh(self) -> None:
-        status, group = self._status, _GROUPS[self._view]
+        status, group = self._status, _GROUPS.get(self._view, Kind.TOOL)
         listing = self.listed.get(group)
         off = bool(status and status.state is State.OFF)
         failed = bool(status and status.state is State.FAILED)
@@ -222,7 +273,10 @@ class InspectorPane(QWidget):
         live = self._opening and not (failed and not self.listed)
         usable = bool(live and offer)
         self.page.show_offer(offer)
-        self._views.setCurrentWidget(self.page if usable else self.notice)
+        other = self.questions if self.questions.waiting else self._others.get(self._view)
+        other = other if live else None
+        self._views.setCurrentWidget(other or (self.page if usable else self.notice))
+        self._bar.setEnabled(not self.questions.waiting)
         self._bar.setVisible(bool(live and (usable or self.listed)))
         self.switches[self._view].setChecked(True)
         for name, kind in _GROUPS.items():
@@ -232,7 +286,8 @@ class InspectorPane(QWidget):
             )
         # The picker stays in reach whenever another protocol might help.
         self._side.setVisible(
-            bool(
+            not other
+            and bool(
                 status and not off and (usable or listing or self._ended or self.era.currentIndex())
             )
         )

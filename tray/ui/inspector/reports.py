@@ -1,9 +1,10 @@
 """What a session tells the pane. Results stay the plain JSON that the server sent."""
 
+import contextlib
 import enum
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, InvalidStateError
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -108,6 +109,10 @@ class Question:
     params: dict[str, Any]
     #: The result to send. None turns the request down.
     answer: Future[dict[str, Any] | None] = field(default_factory=Future)
+
+    def reply(self, result: dict[str, Any] | None) -> None:
+        with contextlib.suppress(InvalidStateError):  # It has just been withdrawn.
+            self.answer.set_result(result)
 
 
 Report = Connected | Listed | Call | Question | Ended

@@ -1,0 +1,82 @@
+"""Questions, history, saved calls, checks, resources and prompts."""
+
+import sys
+from pathlib import Path
+
+import pytest
+from PySide6.QtWidgets import QLineEdit
+
+from tray.ui.widgets import Dialog
+
+CURIOUS = Path(__file__).parents[2] / "support" / "curious.py"
+
+
+@pytest.mark.parametrize("era", ["Modern (2026)", "Legacy"])
+def test_the_servers_questions_are_answered(inspector, era, tmp_path):
+    pane = inspector.pane
+    pane.era.setCurrentText(era)
+    inspector.add("curious", sys.executable, "-I", str(CURIOUS))
+    inspector.connected()
+    inspector.press(pane, "Roots…")
+    dialog = pane.findChild(Dialog)
+    inspector.press(dialog, "Add folder")
+    dialog.findChild(QLineEdit).setText(str(tmp_path))
+    inspector.press(dialog, "Share")
+    inspector.press(inspector.page, "Run")
+    for _ in range(2):
+        inspector.until(lambda: pane.questions.waiting)
+        question = pane.questions.waiting[0]
+        if "messages" in question.params:
+            inspector.type(pane.questions.reply, "Roses")
+        else:
+            inspector.type(pane.questions.editor.form.inputs["name",], "Ada")
+        inspector.press(pane.questions, "Send")
+        inspector.until(lambda asked=question: asked not in pane.questions.waiting)
+    assert inspector.text() == f"Ada Roses {tmp_path.as_uri()}"
+
+
+def test_a_request_is_opened_saved_run_again_and_compared(inspector):
+    pane, history = inspector.pane, inspector.pane.history
+    inspector.open_specimen()
+    arguments = {"customer": "Ada", "quantity": 2**70}
+    pane.open_request("tools/call", {"name": "order", "arguments": arguments})
+    assert inspector.page.arguments.value == arguments
+    inspector.press(inspector.page, "Save…")
+    inspector.press(pane.findChild(Dialog), "Save")
+    inspector.until(history.saved.count)
+    assert not history.calls.count()
+    inspector.fill(customer="Bo")
+    inspector.run()
+    inspector.result.tabs.setCurrentIndex(3)
+    assert '"method":"tools/call"' in inspector.text()
+    inspector.press(pane, "History")
+    history.saved.setCurrentRow(0)
+    inspector.press(history, "Run again")
+    inspector.until(lambda: history.calls.count() == 2)
+    assert inspector.page.arguments.value == arguments
+    history.calls.selectAll()
+    inspector.until(lambda: '+    "customer": "Ada"' in history.difference.text())
+    inspector.press(pane, "Checks")
+    inspector.until(lambda: "finding" in pane.checks.summary.text())
+    assert "fail: This tool has no description." in pane.checks.text.text()
+    assert "schema" not in pane.checks.text.text()
+
+
+def test_the_everything_servers_resources_prompts_and_task_work(inspector, everything):
+    pane = inspector.pane
+    inspector.app.run("add", "everything", "--", *everything)
+    inspector.show("everything")
+    inspector.connected()
+    values = {"resourceId": "1", "resourceType": "Text", "department": "Engineering"}
+    for view in "Resources", "Prompts":
+        inspector.press(pane, view)
+        for name in inspector.tools():
+            inspector.choose(name)
+            inspector.fill(**{key: values.get(key, "Alice") for (key,) in inspector.form.inputs})
+            assert inspector.run() == "Done", name
+            assert inspector.blocks()
+    pane.open_request(
+        "tools/call", {"name": "simulate-research-query", "arguments": {"topic": "tea"}}
+    )
+    inspector.run()
+    assert "Research Report: tea" in inspector.text()

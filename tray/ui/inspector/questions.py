@@ -1,0 +1,143 @@
+"""The server's questions, one at a time. They are in the pane, so they never lock the window."""
+
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QUrl, Signal
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QWidget
+
+from tray.ui.inspector.arguments import ArgumentsEditor
+from tray.ui.inspector.background import Background
+from tray.ui.inspector.checker import Verdict
+from tray.ui.inspector.content_view import Blocks
+from tray.ui.inspector.contents import Content, Reading, read_turn
+from tray.ui.inspector.inputs import GrowingText, Note
+from tray.ui.inspector.reports import Question
+from tray.ui.inspector.values import clipped, list_of, object_of, text_at
+from tray.ui.widgets import Button, Label, clear, column, row, scrolling
+
+MAX_WORDS = 1000
+ANSWER_LINES = 5
+
+
+class QuestionView(QWidget):
+    changed = Signal()
+
+    def __init__(self, background: Background) -> None:
+        super().__init__()
+        self._background = background
+        self.waiting: list[Question] = []
+        self._body = column()
+        self.setLayout(self._body)
+
+    def ask(self, question: Question) -> None:
+        self.waiting.append(question)
+        question.answer.add_done_callback(
+            lambda _: self._background.post(partial(self._drop, question))
+        )
+        if len(self.waiting) == 1:
+            self._show_first()
+
+    def _drop(self, question: Question) -> None:
+        shown = question is self.waiting[0]
+        self.waiting.remove(question)
+        if shown:
+            self._show_first()
+
+    def _show_first(self) -> None:
+        clear(self._body)
+        if self.waiting:
+            question = self.waiting[0]
+            if "messages" in question.params:
+                self._sampling(question)
+            elif question.params.get("mode") == "url":
+                self._link(question)
+            else:
+                self._form(question)
+        self.changed.emit()
+
+    def _heading(self, title: str, words: str) -> None:
+        self._body.addWidget(Label(title, "heading"))
+        self._body.addWidget(Note(clipped(words, MAX_WORDS), "body"))
+
+    def _buttons(self, question: Question, agree: Button) -> None:
+        decline = Button("Decline", lambda: question.reply({"action": "decline"}))
+        self._body.addLayout(
+            row(agree, decline, Button("Dismiss", lambda: question.reply(None), "quiet"), None)
+        )
+
+    def _form(self, question: Question) -> None:
+        def judged(verdict: Verdict) -> None:
+            if not verdict.problems:
+                question.reply({"action": "accept", "content": editor.value})
+
+        self._heading("The server has a question", text_at(question.params, "message"))
+        schema = object_of(question.params.get("requestedSchema"))
+        # Here it is for the client to apply defaults.
+        defaults: dict[str, Any] = {
+            name: each["default"]
+            for name, each in object_of(schema.get("properties")).items()
+            if object_of(each).get("default") is not None
+        }
+        self.editor = editor = ArgumentsEditor(self._background)
+        self._body.addWidget(editor, 1)
+        editor.start(schema, defaults)
+        self._buttons(question, Button("Send", lambda: editor.submit(judged), "primary"))
+
+    def _link(self, question: Question) -> None:
+        def visit() -> None:
+            if QDesktopServices.openUrl(url):
+                question.reply({"action": "accept"})
+            else:
+                note.say("No browser was found. Copy the address instead.")
+
+        self._heading("The server asks you to open a web page", text_at(question.params, "message"))
+        url = QUrl(text_at(question.params, "url"))
+        # The encoded form, in which one alphabet cannot pass for another.
+        host = url.host(QUrl.ComponentFormattingOption.FullyEncoded)
+        web = url.isValid() and url.scheme() in ("http", "https") and bool(host)
+        address = GrowingText(
+            "Address",
+            clipped(text_at(question.params, "url"), 20 * MAX_WORDS),
+            ANSWER_LINES,
+            mono=True,
+        )
+        address.setReadOnly(True)
+        note = Note(
+            f"The site is {host}." if web else "Only web addresses can be opened.", "strong"
+        )
+        self._body.addLayout(column(address, note, None), 1)
+        agree = Button("Open in browser", visit, "primary")
+        agree.setEnabled(web)
+        self._buttons(question, agree)
+
+    def _sampling(self, question: Question) -> None:
+        def send() -> None:
+            content = {"type": "text", "text": box.text()}
+            question.reply(
+                {
+                    "role": "assistant",
+                    "content": content,
+                    "model": "typed by hand",
+                    "stopReason": "endTurn",
+                }
+            )
+
+        self._heading("The server asks for a model's reply", "Write one in the model's place.")
+        turns: list[Reading] = [
+            partial(read_turn, each) for each in list_of(question.params["messages"])
+        ]
+        if system := text_at(question.params, "systemPrompt"):
+            turns.insert(0, partial(Content, "System", text=system))
+        self._body.addWidget(scrolling(column(Blocks(turns, self._background), None)), 1)
+        self.reply = box = GrowingText("Reply", "", ANSWER_LINES)
+        box.setPlaceholderText("Your reply")
+        self._body.addWidget(box)
+        self._body.addLayout(
+            row(
+                Button("Send", send, "primary"),
+                Button("Decline", lambda: question.reply(None)),
+                None,
+            )
+        )
