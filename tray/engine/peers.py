@@ -55,7 +55,7 @@ class Peer(asyncio.Protocol):
         self._engine.hold(self)
 
     def data_received(self, data: bytes) -> None:
-        for frame in self._frames.feed(data):
+        for frame in self._frames.feed(bytes(data)):  # On Windows it comes as a bytearray.
             self._handle(*frame)
 
     def connection_lost(self, exc: Exception | None) -> None:
