@@ -36,6 +36,10 @@ def clean_environment(home):
     os.environ.update(scratch_environment(home))
 
 
+def pytest_addoption(parser):
+    parser.addoption("--frozen", metavar="PROGRAM", help="the console program of a frozen build")
+
+
 def pytest_configure(config):
     """Before collection, so that imports and wide fixtures are covered too."""
     folder = tempfile.TemporaryDirectory(prefix="mcp-tray-tests-")
