@@ -123,7 +123,7 @@ def test_stop_everything_ends_the_engine_and_the_program(desk, app, qtbot):
     desk.until(lambda: not engine_is_running(app.home))
 
 
-def test_the_choice_keeps_to_its_server_among_two_hundred(app, qtbot):
+def test_the_choice_keeps_to_its_server_among_two_hundred_and_under_a_filter(app, qtbot):
     link = EngineLink(app.home)
     sidebar = Sidebar(link)
     qtbot.addWidget(sidebar)
@@ -138,7 +138,16 @@ def test_the_choice_keeps_to_its_server_among_two_hundred(app, qtbot):
     sidebar.choose("s150")
     assert chosen_among(servers[50:]) == "s150"
     assert chosen_among(servers[50:150] + servers[151:]) == "s151"
+    sidebar.show()
+    qtbot.keyClicks(sidebar.filter, "S19")
+    assert chosen_among(servers) == "s151"
+    assert sum(not sidebar.list.isRowHidden(row) for row in range(200)) == 11
+    qtbot.keyClick(sidebar.filter, Qt.Key.Key_Return)
+    assert sidebar.chosen.name == "s19"
+    sidebar.choose("s7")
+    assert (sidebar.chosen.name, sidebar.filter.text()) == ("s7", "")
     assert chosen_among(()) is None
+    assert not sidebar.filter.isVisible()
 
 
 def test_the_systems_scheme_is_followed_live(desk, qapp):

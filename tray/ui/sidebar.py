@@ -23,6 +23,7 @@ from tray.ui import theme
 from tray.ui.engine import EngineLink
 from tray.ui.marks import MARKS, tally
 from tray.ui.painting import fonts, paint_line, paint_switch
+from tray.ui.search_box import SearchBox
 from tray.ui.widgets import (
     SWITCH_SIZE,
     Button,
@@ -38,6 +39,8 @@ Role = Qt.ItemDataRole
 
 WIDTH_IN_CHARACTERS = 38
 PADDING = 10
+#: A list of this many no longer fits the window, and gets a filter.
+LONG_LIST = 10
 
 
 class ServerModel(QAbstractListModel):
@@ -147,6 +150,7 @@ class Sidebar(QFrame):
     def __init__(self, link: EngineLink) -> None:
         super().__init__()
         self._link = link
+        self._expected = ""
         self.model = ServerModel()
         self._delegate = ServerDelegate(self.model)
         self._delegate.flipped.connect(self._flip)
@@ -165,6 +169,19 @@ class Sidebar(QFrame):
         self.alert.hide()
         self.clients.setLayout(row(None, self.alert, margin=6))
         self._tally = Label(role="caption")
+        self.add = Button(
+            "Add server",
+            role="primary",
+            icon="plus",
+            tip="Or drop a file, a folder or text on the window",
+        )
+        self.filter = SearchBox("Filter servers")
+        self.filter.hide()
+        self.filter.textChanged.connect(self._apply_filter)
+        self.filter.returnPressed.connect(self._choose_first)
+        self._no_match = Label("No server matches.", "caption")
+        self._no_match.setIndent(PADDING)
+        self._no_match.hide()
         self.stop = Button("Stop everything", role="quiet", icon="power")
         self.quit = Button("Quit", role="quiet")
 
@@ -172,7 +189,8 @@ class Sidebar(QFrame):
         heading = row(Label("Servers", "section"), None, self._tally)
         heading.setContentsMargins(PADDING, theme.GAP, PADDING, 0)
         footer = row(self.stop, None, self.quit)
-        self.setLayout(column(brand, self.clients, heading, self.list, footer, margin=PADDING))
+        servers = column(heading, self.filter, self._no_match, self.list)
+        self.setLayout(column(brand, self.add, self.clients, servers, footer, margin=PADDING))
         self.setFixedWidth(WIDTH_IN_CHARACTERS * self.fontMetrics().horizontalAdvance("x"))
         link.changed.connect(self._refresh)
 
@@ -183,7 +201,14 @@ class Sidebar(QFrame):
 
     def choose(self, name: str) -> None:
         if (index := self.model.find(name)).isValid():
+            if self.list.isRowHidden(index.row()):
+                self.filter.clear()
             self.list.setCurrentIndex(index)
+
+    def expect(self, name: str) -> None:
+        """Choose a new server, which the engine may not have listed yet."""
+        self._expected = name
+        self._refresh()
 
     def choose_clients(self) -> None:
         self.clients.setChecked(True)
@@ -194,6 +219,26 @@ class Sidebar(QFrame):
         self.alert.setText(f"{files} to fix")
         self.alert.setVisible(bool(files))
         self.clients.setAccessibleDescription(self.alert.text() if files else "")
+
+    def _matches(self) -> list[bool]:
+        words = self.filter.text().casefold().split()
+        texts = (f"{it.name} {it.definition.label} {it.summary}" for it in self.model.servers)
+        return [all(word in text for word in words) for text in map(str.casefold, texts)]
+
+    def _apply_filter(self) -> None:
+        """Rows are hidden, not taken out, so that typing never changes the chosen server."""
+        matches = self._matches()
+        for number, is_shown in enumerate(matches):
+            if self.list.isRowHidden(number) == is_shown:
+                self.list.setRowHidden(number, not is_shown)
+        is_filtered = bool(self.filter.text())
+        self._no_match.setVisible(is_filtered and not any(matches))
+        self.filter.setVisible(is_filtered or len(matches) >= LONG_LIST)
+
+    def _choose_first(self) -> None:
+        if any(matches := self._matches()):
+            self.list.setCurrentIndex(self.model.index(matches.index(True)))
+            self.list.setFocus()
 
     def _selected(self) -> None:
         if self.list.selectionModel().hasSelection() and self.clients.isChecked():
@@ -210,11 +255,15 @@ class Sidebar(QFrame):
         before, place = self.chosen, self.list.currentIndex().row()
         servers = self._link.snapshot.servers
         self.model.show(servers)
+        self._apply_filter()
         self._tally.setText(tally(servers))
         if before and not self.chosen:
             self._keep_to(self.model.find(before.name))
         if not self.chosen:  # Where the chosen server has gone, its neighbour takes its place.
             self._keep_to(self.model.index(min(max(place, 0), len(servers) - 1)))
+        if self.model.find(self._expected).isValid():
+            self.choose(self._expected)
+            self._expected = ""
         self.changed.emit()
 
     def _flip(self, server: ServerStatus) -> None:

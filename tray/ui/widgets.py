@@ -337,10 +337,10 @@ class Dialog(QDialog):
         self.cancel = Button(leave, self.reject)
         #: Why the action was refused.
         self.problem = Banner()
-        heading = Label(title, "heading", wrap=True)
-        buttons = row(None, self.cancel, self.action)
+        self.heading = Label(title, "heading", wrap=True)
+        self.buttons = row(None, self.cancel, self.action)
         self.setLayout(
-            column(heading, *parts, self.problem, buttons, gap=SECTION_GAP, margin=MARGIN)
+            column(self.heading, *parts, self.problem, self.buttons, gap=SECTION_GAP, margin=MARGIN)
         )
         self.setMinimumWidth(440)
         # Enter must never be enough to destroy something.

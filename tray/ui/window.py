@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from tray.control.clients import Problem
@@ -12,12 +12,15 @@ from tray.control.servers import Notice
 from tray.control.status import ServerStatus
 from tray.ui.clients.directory import Directory
 from tray.ui.clients.troubles import ways_on
+from tray.ui.drops import accept_drag, dropped
 from tray.ui.engine import EngineLink
 from tray.ui.server_page import TABS, ServerPage
 from tray.ui.sidebar import Sidebar
 from tray.ui.widgets import Banner, Button, EmptyView, column, row
 
 if TYPE_CHECKING:
+    from tray.ui.adding.dialog import AddDialog
+    from tray.ui.adding.saving import Report
     from tray.ui.clients.page import ClientsPage
 
 FIRST_SIZE = QSize(1060, 740)
@@ -39,7 +42,11 @@ class MainWindow(QWidget):
         self.problems = Banner()
         #: The latest refusal or notice, until it is dismissed.
         self.message = Banner(closable=True)
-        self.empty = EmptyView("server", "Starting…", "Your servers will be listed in a moment.")
+        self._first = Button("Add server", self.add_server, "primary", icon="plus")
+        self.empty = EmptyView(
+            "server", "Starting…", "Your servers will be listed in a moment.", self._first
+        )
+        self._first.hide()
         self.page: ServerPage | None = None
         self.clients: ClientsPage | None = None
         self._pages = QStackedWidget()
@@ -51,7 +58,9 @@ class MainWindow(QWidget):
         self.setMinimumSize(SMALLEST_SIZE)
         self.resize(FIRST_SIZE.boundedTo(self.screen().availableSize()))
         self.sidebar.list.setFocus()
+        self.setAcceptDrops(True)
 
+        QShortcut(QKeySequence("Ctrl+N"), self, self.add_server)
         QShortcut(QKeySequence("Ctrl+W"), self, self.close)
         QShortcut(QKeySequence("Ctrl+Q"), self, self.sidebar.quit.click)
         for number, tab in enumerate(TABS, 1):
@@ -60,6 +69,7 @@ class MainWindow(QWidget):
         self.directory.changed.connect(self._count_troubles)
         self.directory.removed.connect(self._offer_undo)
         self.directory.refused.connect(self._show_refusal)
+        self.sidebar.add.clicked.connect(self.add_server)
         self.sidebar.changed.connect(self._refresh)
         link.refused.connect(self.message.say)
         link.told.connect(lambda text: self.message.say(text, "accent"))
@@ -98,6 +108,20 @@ class MainWindow(QWidget):
         if self.page:
             self.page.show_tab(name)
 
+    def add_server(self) -> "AddDialog":
+        from tray.ui.adding.dialog import AddDialog
+
+        dialog = AddDialog(self, self._link)
+        dialog.saving_made.connect(lambda saving: saving.ended.connect(self._announce))
+        dialog.open()
+        return dialog
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        accept_drag(event)
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.add_server().take(dropped(event))
+
     def shut_down(self) -> None:
         if self.page:
             self.page.shut_down()
@@ -112,6 +136,13 @@ class MainWindow(QWidget):
 
     def _show_refusal(self, problem: Problem) -> None:
         self.message.say(problem.sentence, "warning", *ways_on(self._link, problem))
+
+    def _announce(self, report: "Report") -> None:
+        if report.saved:
+            self.sidebar.expect(report.saved[0].name)
+            self.show_tab("Overview")
+            buttons = ways_on(self._link, report.problem) if report.problem else []
+            self.message.say(report.text, "warning" if report.failures else "good", *buttons)
 
     def _offer_undo(self, name: str, text: str) -> None:
         def undone(notices: list[str]) -> None:
@@ -139,8 +170,9 @@ class MainWindow(QWidget):
             status = None
         elif status is None:
             self.empty.say(
-                "No servers yet", "Import yours on the Clients page, or use “mcp-tray add”."
+                "No servers yet", "Add one, or drop its file here. The Clients page imports yours."
             )
+            self._first.show()
             self._pages.setCurrentWidget(self.empty)
         elif status != self._shown:
             if self.page:

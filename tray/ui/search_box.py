@@ -1,0 +1,18 @@
+"""A line to type a search into."""
+
+from PySide6.QtWidgets import QLineEdit
+
+from tray.ui import theme
+
+SEARCH_CHARACTERS = 200
+
+
+class SearchBox(QLineEdit):
+    def __init__(self, name: str) -> None:
+        super().__init__(placeholderText=name, clearButtonEnabled=True, maxLength=SEARCH_CHARACTERS)
+        self.setAccessibleName(name)
+        self._lens = self.addAction(theme.icon("search"), self.ActionPosition.LeadingPosition)
+        theme.current.changed.connect(self._tint)
+
+    def _tint(self) -> None:
+        self._lens.setIcon(theme.icon("search"))
