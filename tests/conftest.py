@@ -38,6 +38,7 @@ def clean_environment(home):
 
 def pytest_addoption(parser):
     parser.addoption("--frozen", metavar="PROGRAM", help="the console program of a frozen build")
+    parser.addoption("--online", action="store_true", help="also run tests that download packages")
 
 
 def pytest_configure(config):
