@@ -238,7 +238,9 @@ class InspectorPane(QWidget):
             self.page.allow_watching(report.watchable)
         elif isinstance(report, Listed):
             self.listed[report.kind] = report
-            self._show_offers(report.kind, report.offers)
+            # A server that is down for a moment lists nothing: what is on show should outlast that.
+            if report.offers or report.kind is not Kind.TOOL:
+                self._show_offers(report.kind, report.offers)
             self._examine()
         elif isinstance(report, Question):
             self.questions.ask(report)
@@ -271,7 +273,8 @@ class InspectorPane(QWidget):
         offer = self.lists[group].current
         # What is remembered of a server that has failed is not worth trying.
         live = self._opening and not (failed and not self.listed)
-        usable = bool(live and offer)
+        gone = group is Kind.TOOL and listing and not listing.offers
+        usable = bool(live and offer and not gone)
         self.page.show_offer(offer)
         other = self.questions if self.questions.waiting else self._others.get(self._view)
         other = other if live else None
