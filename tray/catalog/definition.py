@@ -59,7 +59,7 @@ class Definition(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     settings: tuple[Setting, ...] = ()
     values: dict[str, SettingValue] = {}
     actions: tuple[FileAction, ...] = ()
-    #: Variables that fill `${slot.NAME}` in the command line, and that the server does not get.
+    #: Variables that fill `${slot.NAME}` in its other text, and that the server does not get.
     #: Each is one of `secrets`, or comes from the client.
     slots: tuple[str, ...] = ()
     #: What stayed in the imported entry because the client works it out, in that entry's form.
@@ -111,7 +111,7 @@ def anchored(definition: Definition, folder: str) -> Definition:
     watch = (absolute(os.path.expanduser(path)) for path in definition.watch)
     definition = replace(definition, watch=tuple(watch))
     if definition.cwd:  # Then the command and arguments are relative to that.
-        is_fixed = definition.cwd.startswith("~")
+        is_fixed = definition.cwd.startswith(("~", "${"))
         return definition if is_fixed else replace(definition, cwd=absolute(definition.cwd))
     command = definition.command
     return replace(

@@ -5,13 +5,13 @@ Only what a server has declared is a placeholder. Any other `${…}` is the user
 
 import os
 import re
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from functools import partial
 
 from msgspec.structs import replace
 
 from tray.catalog import credentials
-from tray.catalog.definition import Definition
+from tray.catalog.definition import Definition, Setting
 
 PLACEHOLDER = re.compile(r"\$\{(data|(?:setting|slot)\.[\w-]+)\}")
 #: A placeholder, or the text up to the next one.
@@ -21,12 +21,12 @@ TILDE = re.compile(r"^~(?=$|[/\\])|(?<==)~(?=[/\\])")
 
 def setting_values(definition: Definition) -> dict[str, str]:
     values = {}
-    for setting in definition.settings:
-        value = definition.values.get(setting.key, "")
+    for declared in definition.settings:
+        value = definition.values.get(declared.key, "")
         items = (value,) if isinstance(value, str) else value
         # Only a file edited by hand has such an item. Its pieces would be folders nobody chose.
-        whole = (item for item in items if not (setting.multiple and os.pathsep in item))
-        values[f"setting.{setting.key}"] = os.pathsep.join(whole)
+        whole = (item for item in items if not (declared.multiple and os.pathsep in item))
+        values[f"setting.{declared.key}"] = os.pathsep.join(whole)
     return values
 
 
@@ -39,7 +39,56 @@ def spelled_out(definition: Definition, text: str, home: str, slots: dict[str, s
     text = filled(text, setting_values(definition))
     if not definition.keeps_tilde:
         text = TILDE.sub(lambda _: home, text)
-    return filled(text, {f"slot.{name}": value for name, value in slots.items()})
+    return filled(text, slot_values(slots))
+
+
+def slot_values(slots: dict[str, str]) -> dict[str, str]:
+    return {f"slot.{name}": value for name, value in slots.items()}
+
+
+def spelled_command(definition: Definition, home: str, slots: dict[str, str]) -> list[str]:
+    """A setting that is a whole argument gives as many arguments as it has values."""
+    declared = {setting(it.key): it for it in definition.settings}
+    words = [definition.command]
+    for index, word in enumerate(definition.args):
+        if it := declared.get(word):
+            value = definition.values.get(it.key, "")
+            items = tuple(filter(None, (value,) if isinstance(value, str) else value))
+            words += setting_words(it, items, definition.args, index)
+        else:
+            words.append(word)
+    return [spelled_out(definition, word, home, slots) for word in words]
+
+
+def setting_words(
+    declared: Setting, items: Sequence[str], args: Sequence[str], index: int
+) -> list[str]:
+    """What stands in place of `args[index]`, which is that setting's placeholder."""
+    if declared.option and declared.type == "boolean":
+        return [declared.option] if "true" in items else []
+    if declared.option:
+        return [word for item in items for word in (declared.option, item)]
+    # Without it a later word would move into its place, or an option would lack its value.
+    holds_place = index < len(args) - 1 or (index > 0 and args[index - 1].startswith("-"))
+    return list(items) or ([""] if holds_place and not declared.multiple else [])
+
+
+def spelled_variables(definition: Definition, others: dict[str, str]) -> dict[str, str]:
+    """One that is only a setting with no value is left out, so that the server's default holds.
+
+    `others` fills the placeholders that are not settings.
+    """
+    values = setting_values(definition)
+    # For our own servers, empty means none: a client's variable must not take its place.
+    unset = {f"${{{key}}}" for key in values if not values[key] and definition.source != "bundled"}
+    values |= others
+    return {
+        name: filled(text, values) for name, text in definition.env.items() if text not in unset
+    }
+
+
+def setting(key: str) -> str:
+    return f"${{setting.{key}}}"
 
 
 def slot(name: str) -> str:

@@ -1,16 +1,11 @@
 """The commands about servers."""
 
 import contextlib
-import getpass
-import shlex
-import sys
 from argparse import ArgumentTypeError, Namespace
 from typing import Any, TypeVar
 
 import msgspec
 
-from tray.catalog.definition import Definition
-from tray.catalog.secrets import Secrets
 from tray.cli.commands import Commands, Run, notice, show
 from tray.control import servers as requests
 from tray.control.calls import Request
@@ -34,20 +29,6 @@ def add_commands(commands: Commands) -> None:
     about_a_server("on", _on, "switch a server on")
     about_a_server("off", _off, "switch a server off")
     about_a_server("restart", _restart, "restart a server; its clients stay connected")
-    add = about_a_server("add", _add, "add a server and switch it on")
-    add.usage = "%(prog)s NAME [options] -- COMMAND [ARG ...]"
-    add.add_argument("--env", metavar="K=V", type=_pair, action="append", default=[])
-    add.add_argument(
-        "--secret",
-        metavar="K",
-        action="append",
-        default=[],
-        help="a variable for the keychain; its value is a line of stdin, or is asked for",
-    )
-    add.add_argument("--cwd", metavar="DIR", default="", help="default: each client's own folder")
-    add.add_argument("--watch", metavar="PATH", action="append", default=[])
-    add.add_argument("--shared", action="store_true")
-    add.add_argument("--keep-running", action="store_true")
     about_a_server("remove", _remove, "remove a server, from every client too")
     call = about_a_server("call", _call, "call a tool and print its result")
     call.add_argument("tool", metavar="TOOL")
@@ -59,13 +40,6 @@ def add_commands(commands: Commands) -> None:
 def _ask(home: Home, request: Request[T]) -> T:
     with Control(home) as control:
         return control.ask(request)
-
-
-def _pair(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    if not name or not equals:
-        raise ArgumentTypeError("write it as NAME=VALUE")
-    return name, value
 
 
 def _object(text: str) -> msgspec.Raw:
@@ -117,34 +91,6 @@ def _restart(home: Home, args: Namespace) -> None:
         for server in control.ask(requests.ListServers()).servers:
             if server.name == args.name and server.diagnosis:
                 notice(server.diagnosis.sentence)
-
-
-def _add(home: Home, args: Namespace) -> None:
-    if not args.command:
-        args.parser.error("put the server's command after --")
-    program, *arguments = args.command
-    definition = Definition(
-        name=args.name,
-        command=program,
-        args=tuple(arguments),
-        env=dict(args.env),
-        cwd=args.cwd,
-        watch=tuple(args.watch),
-        shared=args.shared,
-        keep_running=args.keep_running,
-    )
-    secrets = {name: _read_secret(name) for name in args.secret}
-    saved = _ask(home, requests.AddServer(definition, secrets))
-    show(f"Added {saved.name}: {shlex.join([saved.command, *saved.args])}")
-    if secrets and Secrets(home).are_in_file(saved.name):
-        notice(f"There is no keychain here, so the secrets are in a private file in {home.path}.")
-
-
-def _read_secret(name: str) -> str:
-    value = getpass.getpass(f"{name}: ") if sys.stdin.isatty() else sys.stdin.readline()
-    if not (value := value.rstrip("\r\n")):
-        raise Refusal(f"No value was given for {name}.")
-    return value
 
 
 def _remove(home: Home, args: Namespace) -> None:

@@ -21,7 +21,7 @@ from tray.clients.entries import MAX_STEM, connector_in, free_name
 from tray.clients.table import Client
 from tray.system.errors import Refusal
 
-_REMOTE_KEYS = ("url", "serverUrl", "httpUrl")
+REMOTE_KEYS = ("url", "serverUrl", "httpUrl")
 #: Besides `env` and `cwd`, what decides the variables that a server gets.
 _SOURCES_OF_VARIABLES = ("envFile", "env_vars")
 # What JSON makes of "C:\new\bin". A script for `python -c` may well hold a newline or a tab.
@@ -63,7 +63,7 @@ def read_entry(client: Client, name: str, entry: Any) -> Reading:
     elif given:
         del rest["env"]
     definition = Definition(
-        name=_fit_name(name),
+        name=fit_name(name),
         enabled=entry.get("disabled") is not True and entry.get("enabled") is not False,
         command=words[0],
         args=tuple(words[1:]),
@@ -101,7 +101,7 @@ def server_name(wanted: str, taken: Container[str]) -> str:
     return next(name for name in names if name.lower() not in taken)
 
 
-def _fit_name(entry: str) -> str:
+def fit_name(entry: str) -> str:
     plain = unicodedata.normalize("NFKD", entry).encode("ascii", "ignore").decode()
     name = re.sub(r"[^\w-]+", "-", plain).strip("-_")[:64] or "server"
     try:
@@ -113,7 +113,7 @@ def _fit_name(entry: str) -> str:
 
 def _checked(client: Client, name: str, entry: dict[str, Any]) -> dict[str, Any]:
     """The entry in today's form, if it is one that we can run."""
-    if any(entry.get(key) for key in _REMOTE_KEYS) or entry.get("type") not in (None, "stdio"):
+    if any(entry.get(key) for key in REMOTE_KEYS) or entry.get("type") not in (None, "stdio"):
         raise LeftAlone(f"It is a remote server, which {client.title} reaches by itself.")
     if isinstance(older := entry.get("command"), dict) and client.launching.nests_command:
         entry = entry | {"command": older.get("path")}
@@ -132,15 +132,18 @@ def _checked(client: Client, name: str, entry: dict[str, Any]) -> dict[str, Any]
             raise LeftAlone(f"Its “{key}” is not in the form that clients expect.") from error
     values = map(str, (entry.get("env") or {}).values())
     texts = [entry["command"], *entry.get("args", ()), entry.get("cwd") or "", *values]
+    check_characters(texts, json.dumps([name, entry], ensure_ascii=False, default=str))
+    return entry
+
+
+def check_characters(texts: list[str], stored_too: str = "") -> None:
     if any(map(_EATEN_BACKSLASH.search, texts)):
         raise LeftAlone(
             "A path in it holds control characters, because its backslashes were not doubled. "
             r"Write each one twice, as in C:\\Users."
         )
-    whole = json.dumps([name, entry], ensure_ascii=False, default=str)
-    if any("\0" in text for text in texts) or re.search("[\ud800-\udfff]", whole):
+    if re.search("[\0\ud800-\udfff]", "".join([*texts, stored_too])):
         raise LeftAlone("It holds a character that no program can be given.")
-    return entry
 
 
 def _stays(client: Client, name: str, value: Any) -> bool:

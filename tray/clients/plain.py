@@ -9,7 +9,10 @@ from tray.catalog.placeholders import (
     filled,
     secrets_apart,
     setting_values,
+    slot_values,
+    spelled_command,
     spelled_out,
+    spelled_variables,
     used_slots,
 )
 from tray.clients.foreign import LeftAlone, client_expands
@@ -52,16 +55,13 @@ def portable_entry(
 def _entry(
     client: Client, definition: Definition, secrets: dict[str, str], old: dict[str, Any], home: str
 ) -> dict[str, Any]:
-    settings = setting_values(definition)
-    own = {name: filled(text, settings) for name, text in definition.env.items()}
+    own = spelled_variables(definition, slot_values(secrets))
     env = (old.get("env") or {}) | own | secrets
     slots = {name: env.pop(name) for name in definition.slots if name in env}
     if any(name not in slots for name in used_slots(definition)):
         raise LeftAlone("Its command line needs a value from the client that it came from.")
-    command, cwd, *args = (
-        spelled_out(definition, text, home, slots)
-        for text in (definition.command, definition.cwd, *definition.args)
-    )
+    command, *args = spelled_command(definition, home, slots)
+    cwd = spelled_out(definition, definition.cwd, home, slots)
     entry = old | {"command": command, "args": args, "env": env} | ({"cwd": cwd} if cwd else {})
     return {key: value for key, value in entry.items() if key != "env" or value}
 

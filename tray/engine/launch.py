@@ -7,7 +7,14 @@ import msgspec
 
 from tray.catalog.credentials import values_to_mask
 from tray.catalog.definition import Definition
-from tray.catalog.placeholders import filled, setting_values, spelled_out, used_slots
+from tray.catalog.placeholders import (
+    filled,
+    slot_values,
+    spelled_command,
+    spelled_out,
+    spelled_variables,
+    used_slots,
+)
 from tray.system import commands
 from tray.system.errors import Refusal
 from tray.system.program import python_module
@@ -51,9 +58,8 @@ def plan_launch(
     data_folder: str,
 ) -> Launch:
     data = {"data": data_folder} if definition.source == "bundled" else {}
-    values = setting_values(definition) | data
     is_imported = definition.source == "imported"
-    own = {name: filled(text, values) for name, text in definition.env.items()} | secrets
+    own = spelled_variables(definition, data | slot_values(secrets)) | secrets
     if sys.platform == "win32":
         own = {name.upper(): value for name, value in own.items()}
     # Without UTF-8 mode, a Python server on Windows dies on the first character outside its locale.
@@ -65,12 +71,9 @@ def plan_launch(
             f"Its command line needs {wanted}, which only the client that it was imported from "
             "fills in. Use it there, or put the value into its settings."
         )
-
-    def expanded(text: str) -> str:
-        return spelled_out(definition, filled(text, data), origin.home, slots)
-
-    cwd = os.path.normpath(os.path.join(origin.cwd, expanded(definition.cwd)))
-    argv = [expanded(part) for part in (definition.command, *definition.args)]
+    folder = spelled_out(definition, filled(definition.cwd, data), origin.home, slots)
+    cwd = os.path.normpath(os.path.join(origin.cwd, folder))
+    argv = spelled_command(definition, origin.home, slots)
     hidden = (*secrets.values(), *values_to_mask(env | slots, argv))
     if definition.source == "bundled":
         return Launch(tuple(python_module(definition.command)), env, cwd, True, hidden)
@@ -81,6 +84,12 @@ def plan_launch(
     if "PATH" not in own:
         folders = folders + login_path if is_imported else login_path + folders
     program = commands.find_program(argv[0], folders, cwd, env)
+    if not program and argv[0] == "python" and definition.bundle:  # As most manifests spell it.
+        program = commands.find_program("python3", folders, cwd, env)
+    if not program and argv[0] in ("uv", "uvx"):
+        program = commands.find_program(argv[0], _own_uv_folder(), cwd, env)
+        # Nobody has set this copy up for a network that has certificates of its own.
+        env.setdefault("UV_SYSTEM_CERTS", "1")
     if program and os.path.dirname(argv[0]) and commands.needs_own_folder(program):
         beside = [os.path.dirname(program)]
         folders = folders + beside if "PATH" in own else beside + folders
@@ -92,3 +101,14 @@ def plan_launch(
                 argv, commands.find_program("node", folders, cwd, env)
             )
     return Launch(tuple(argv), env, cwd, bool(program), hidden)
+
+
+def _own_uv_folder() -> list[str]:
+    """Looked up for each launch, since it moves with the app. It is never put on a PATH: our
+    Python is in it too."""
+    import uv
+
+    try:
+        return [os.path.dirname(uv.find_uv_bin())]
+    except FileNotFoundError:
+        return []

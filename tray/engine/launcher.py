@@ -18,8 +18,10 @@ class MissingSecret(Refusal):
 
 
 class Launcher:
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, unsaved: dict[str, str] | None = None) -> None:
+        """`unsaved` holds the secrets of a server that is only being tried."""
         self._home = home
+        self._unsaved = unsaved or {}
         self.secrets = Secrets(home)
         self._login_path: asyncio.Task[list[str]] | None = None
 
@@ -30,9 +32,9 @@ class Launcher:
 
     async def prepare(self, definition: Definition, origin: Origin) -> Launch:
         name = definition.name
-        secrets = {}
-        if definition.secrets:
-            secrets = await asyncio.to_thread(self.secrets.read, name, definition.secrets)
+        secrets = dict(self._unsaved)
+        if saved := [variable for variable in definition.secrets if variable not in secrets]:
+            secrets |= await asyncio.to_thread(self.secrets.read, name, saved)
         for variable in definition.secrets:
             if variable not in secrets:
                 raise MissingSecret(variable)

@@ -9,6 +9,7 @@ import signal
 import sys
 
 from tray.control.servers import Stopping
+from tray.engine import additions
 from tray.engine.core import Engine, Farewell
 from tray.engine.peers import Peer
 from tray.link import engine_lock
@@ -28,7 +29,7 @@ LOG_BYTES = 1 << 20
 #: Each connection takes five descriptors, and macOS starts a program with 256.
 DESCRIPTORS = 8192
 
-_OPERATIONS = ("servers", "settings", "inspector", "clients", "importing")
+_OPERATIONS = ("servers", "adding", "settings", "inspector", "clients", "importing")
 
 
 def serve(home: Home) -> int:
@@ -54,6 +55,7 @@ def serve(home: Home) -> int:
 async def _serve(home: Home) -> None:
     engine = Engine(home)
     peers: set[Peer] = set()
+    engine.hold_for(additions.delete(additions.leftovers(home)))
     if sys.platform != "win32":
         import resource
 
@@ -82,6 +84,7 @@ async def _leave(engine: Engine, peers: set[Peer]) -> None:
             async with asyncio.timeout(FINISH_SECONDS):
                 await asyncio.gather(*(it.calls_finished() for it in engine.servers.values()))
     await asyncio.gather(*(server.close(why) for server in engine.servers.values()))
+    await additions.end_all()
     # Front ends are left to see the process end, which is how `quit` knows that all is over.
     if closing := [peer.closed for peer in peers if peer.connection]:
         await asyncio.wait(closing, timeout=FLUSH_SECONDS)

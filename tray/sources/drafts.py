@@ -8,6 +8,11 @@ from tray.catalog.definition import Definition, SettingValue
 
 Answers = dict[str, SettingValue]
 
+NO_URL_SERVERS = (
+    "It is a server that is reached by a web address, and MCP Tray cannot add those yet. "
+    "Add it in your AI app itself."
+)
+
 
 class Field(msgspec.Struct, frozen=True, omit_defaults=True):
     """Something to fill in. Its answer is text ("true", "8080"), or a tuple if `multiple`."""

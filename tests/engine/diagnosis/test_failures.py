@@ -45,9 +45,7 @@ def bare(tmp_path):
     return {"PATH": str(tmp_path / "bin")}
 
 
-@pytest.mark.parametrize(
-    ("command", "product"), [("npx", "Node.js"), ("uvx", "uv"), ("docker", "Docker")]
-)
+@pytest.mark.parametrize(("command", "product"), [("npx", "Node.js"), ("docker", "Docker")])
 def test_a_missing_command_names_what_provides_it(clinic, bare, command, product):
     found = clinic.fail(command, env=bare)
     assert f"“{command}”" in found.sentence and f"install {product} " in found.sentence

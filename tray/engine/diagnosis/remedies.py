@@ -1,11 +1,8 @@
 """Mended definitions. Each remedy returns None where it does not apply."""
 
-import contextlib
 import glob
 import os
 import re
-import shlex
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -15,28 +12,20 @@ from tray.catalog.definition import Definition
 from tray.engine.diagnosis.programs import is_python, on_path, python_of
 from tray.engine.diagnosis.rules import Values, program_name, provider_of
 from tray.engine.launch import Launch
+from tray.sources.command_line import assignments_apart, shell_words
+from tray.sources.python_script import PROJECT_DEPTH, PYTHON_IN_ENVIRONMENT, SDK_1
 
-_WITH_SDK_1 = ("--with", "mcp<2")
-#: How far above a script its project's environment may lie, as in src/package/server.py.
-_PROJECT_DEPTH = 3
-_PYTHON_IN_ENVIRONMENT = "Scripts/python.exe" if sys.platform == "win32" else "bin/python"
+_WITH_SDK_1 = ("--with", SDK_1)
 #: A path with more spaces than this has to be quoted.
 _WORDS_IN_PATH = 8
 
 
 def split_command(definition: Definition, launch: Launch, values: Values) -> Definition | None:
-    lexer = shlex.shlex(re.sub("[“”]", '"', definition.command), posix=True)
-    lexer.whitespace_split, lexer.commenters = True, ""
-    if sys.platform == "win32":
-        lexer.escape = ""
     try:
-        words = list(lexer)
+        assigned, words = assignments_apart(shell_words(definition.command))
     except ValueError:  # An open quotation.
         return None
-    env = dict(definition.env)
-    while words and (assignment := re.fullmatch(r"([A-Za-z_]\w*)=(.*)", words[0])):
-        env[assignment[1]] = assignment[2]
-        del words[0]
+    env = definition.env | assigned
     for count in range(1, min(len(words), _WORDS_IN_PATH) + 1):
         command = " ".join(words[:count])
         is_name = count == 1 and not os.path.dirname(command)
@@ -61,11 +50,11 @@ def with_own_environment(
     if arguments is None:
         return None
     paths = (Path(launch.cwd, part) for part in launch.argv if part.endswith(".py"))
-    folders = [folder for path in paths for folder in path.parents[:_PROJECT_DEPTH]]
+    folders = [folder for path in paths for folder in path.parents[:PROJECT_DEPTH]]
     package = glob.escape(values["package"].partition(".")[0])
     for folder in (*folders, Path(launch.cwd)):
         for environment in (folder / ".venv", folder / "venv"):
-            python = str(environment / _PYTHON_IN_ENVIRONMENT)
+            python = str(environment / PYTHON_IN_ENVIRONMENT)
             has_package = any(
                 glob.glob(f"{libraries}/site-packages/{package}{suffix}", root_dir=environment)
                 for libraries in ("lib/*", "Lib")
@@ -84,11 +73,10 @@ def with_sdk_1(definition: Definition, launch: Launch, values: Values) -> Defini
     if program == "uvx" or (program == "uv" and "run" in args):
         at = 0 if program == "uvx" else args.index("run") + 1
         return replace(definition, args=(*args[:at], *_WITH_SDK_1, *args[at:]))
-    arguments, uv = _python_arguments(definition, launch), _uv(launch)
-    if arguments is None or not uv:
+    if (arguments := _python_arguments(definition, launch)) is None:
         return None
     options = ("run", "--no-project", "--python", python_of(launch) or "", *_WITH_SDK_1)
-    return replace(definition, command=uv, args=(*options, "python", *arguments))
+    return replace(definition, command="uv", args=(*options, "python", *arguments))
 
 
 def with_docker_input(definition: Definition, launch: Launch, values: Values) -> Definition | None:
@@ -106,17 +94,6 @@ def _python_arguments(definition: Definition, launch: Launch) -> tuple[str, ...]
     if definition.source == "bundled" or not python_of(launch):
         return None
     return definition.args if is_python(launch.argv[0]) else (launch.argv[0], *definition.args)
-
-
-def _uv(launch: Launch) -> str | None:
-    """The user's own if there is one, since ours moves when the app does."""
-    if on_path("uv", launch):
-        return "uv"
-    import uv
-
-    with contextlib.suppress(FileNotFoundError):
-        return uv.find_uv_bin()
-    return None
 
 
 REMEDIES: dict[str, Callable[[Definition, Launch, Values], Definition | None]] = {

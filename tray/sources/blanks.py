@@ -1,0 +1,142 @@
+"""Turning what a README leaves for its reader to replace into fields."""
+
+import ntpath
+import os
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from msgspec.structs import replace
+
+from tray.catalog import credentials
+from tray.catalog.definition import Definition
+from tray.sources.answers import Form, with_credentials_apart
+from tray.sources.drafts import Draft, Field
+
+_MARKED = re.compile(
+    r"\$\{(?P<scope>input:|env:)?(?P<variable>[A-Za-z_][\w-]{0,80})(?::-(?P<default>[^}]{0,999}))?\}"
+    r"|(?<![^=\s])\$(?P<bare>[A-Z][A-Z0-9_]{2,80})(?=$|[/\\])"
+    r"|%(?P<windows>[A-Z][A-Z_]{3,80})%"
+    r"|(?<!\?)(?<!\?P)<(?P<angled>[A-Za-z][^<>=\n]{0,80})>"
+    r"|\{\{? ?(?P<braced>(?i:your)[\w -]{1,80}|[A-Z][A-Z_]{3,80}) ?\}\}?"
+    r"|(?<![\w/.@-])(?P<worded>YOUR_[A-Z_]{1,80})(?![\w-])"
+)
+_WORDS = re.compile(
+    r"[\[{]?(?:(?:[a-z]{2,8}[_-]){0,3}your[ _-][a-z _-]{1,80}|(?:insert|enter|paste|put|replace)"
+    r"[ _-](?:[a-z]{1,20}[ _-]){0,6}(?:key|token|secret|password|me|this|value)|[a-z _-]{1,80}"
+    r"[ _-]here|change[ _-]?me|placeholder|[\w-]{0,12}?(?:x{3,80}|\*{3,80}|\.\.\.|…)[x_-]{0,80})[\]}]?",
+    re.IGNORECASE,
+)
+_PATH = re.compile(
+    r"(?:^|[/\\])(?:(?:absolute|full)[_-])?path[/\\_-]to(?:$|[/\\_-])"
+    r"|^(?:[a-z]:)?[/\\](?:users|home)[/\\](?:user_?name|your[\w-]{0,20}|<[^<>]{1,40}>)(?:$|[/\\])",
+    re.IGNORECASE,
+)
+_PREFIX = re.compile(r"(?:-[\w-]+|[A-Za-z_]\w*)=|Bearer |")
+_FOLDER = re.compile(r"(?:dir|directory|folder|repo|repository|vault|project)s?$", re.IGNORECASE)
+_SCRIPT = re.compile(r"\.(?:py|[cm]?[jt]s|jar)$")
+_HOME = re.compile(r"(?<![^=])(?:\$\{(?:env:)?(?:HOME|userHome)\}|\$HOME|%USERPROFILE%)(?=$|[/\\])")
+_INTERPRETERS = re.compile(r"(?:ba|z|da)?sh|pwsh|powershell|node|python[\d.]*")
+
+
+def drafted(definition: Definition, inputs: Mapping[str, Any], notes: Iterable[str] = ()) -> Draft:
+    """`inputs` is what VS Code's file says about each `${input:ID}`."""
+    blanks = _Blanks(inputs)
+    env = {name: blanks.in_variable(name, text) for name, text in definition.env.items()}
+    has_code = _INTERPRETERS.fullmatch(ntpath.basename(definition.command))
+    args = []
+    for before, word in zip(("", *definition.args), definition.args, strict=False):
+        is_code = has_code and before.lower() in ("-c", "-lc", "-e", "-command")
+        is_forwarded = before in ("--header", "-H") and any(f"${{{it}}}" in word for it in env)
+        # There a shell, or the server itself, reads the variables.
+        label = before if before.startswith("-") else ""
+        args.append(word if is_code or is_forwarded else blanks.in_word(word, label))
+    definition = replace(
+        definition,
+        command=blanks.in_word(definition.command, "program"),
+        args=tuple(args),
+        env=env,
+        cwd=blanks.in_word(definition.cwd, "folder"),
+    )
+    return with_credentials_apart(blanks.form.draft(definition, notes))
+
+
+class _Blanks:
+    def __init__(self, inputs: Mapping[str, Any]) -> None:
+        self.form = Form()
+        self._inputs = inputs
+
+    def in_variable(self, name: str, text: str) -> str:
+        marked = _MARKED.fullmatch(text)
+        if marked or _is_worded(text, name) or (not text and _names_secret(name)):
+            field, secret = self._marked(marked) if marked else (Field("", ""), False)
+            field = replace(field, key=name, title=name, example=text)
+            if not marked:
+                field = replace(field, required=bool(text))
+            if secret or _names_secret(name) or _names_secret(text.strip("<>")):
+                return self.form.ask(replace(field, variable=name), secret=True)
+            return self.form.ask(field)
+        return self._in_text(text, name)
+
+    def in_word(self, word: str, label: str) -> str:
+        prefix = _PREFIX.match(word)
+        start = prefix.end() if prefix else 0
+        label = word[: start - 1] if word[:start].endswith("=") else label
+        return word[:start] + self._in_text(word[start:], label.lstrip("-"))
+
+    def _in_text(self, text: str, label: str) -> str:
+        if _PATH.search(text):
+            # Docker's `-v FROM:TO` has a second path, which is not the user's.
+            path, colon, rest = text.partition(":/") if text[1:2] != ":" else (text, "", "")
+            if _PATH.search(path):
+                return self._path(path, label) + colon + rest
+        framing = "Bearer " if text.startswith("Bearer ") else ""
+        if _is_worded(words := text.removeprefix(framing), label):
+            key = label if len(label) > 1 else words
+            field = Field(key, key, required=True, example=words)
+            secret = bool(framing) or _names_secret(label) or _names_secret(words)
+            return framing + self.form.ask(field, secret=secret)
+
+        def asked(found: re.Match[str]) -> str:
+            field, secret = self._marked(found)
+            is_secret = secret or _names_secret(field.key) or _names_secret(label)
+            return self.form.ask(field, secret=is_secret)
+
+        home = os.path.expanduser("~")
+        return _MARKED.sub(asked, _HOME.sub(lambda _: home, text))
+
+    def _path(self, example: str, label: str) -> str:
+        key = label if len(label) > 1 else "path"
+        field = Field(key, key, f"In place of {example}", required=True, example=example)
+        if label == "program" or _SCRIPT.search(example):
+            field = replace(field, type="file")
+        elif _FOLDER.search(label) or _FOLDER.search(example):
+            field = replace(field, type="directory")
+        return self.form.ask(field)
+
+    def _marked(self, found: re.Match[str]) -> tuple[Field, bool]:
+        """And whether it is said to be a secret."""
+        names = ("variable", "bare", "windows", "angled", "braced", "worded")
+        name = next(filter(None, found.group(*names)))
+        told = self._inputs.get(name, {}) if found["scope"] == "input:" else {}
+        default = found["default"] or str(told.get("default") or "")
+        field = Field(
+            name,
+            name,
+            str(told.get("description") or ""),
+            "directory" if name == "workspaceFolder" else "string",
+            required=found["default"] is None,
+            default=default,
+        )
+        return field, told.get("password") is True
+
+
+def _is_worded(text: str, label: str) -> bool:
+    """As `your-api-key` and `sk-…` are, or a value that only repeats its own name."""
+    plain = re.sub(r"[\W_]", "", text).lower()
+    is_echo = _names_secret(text) and re.sub(r"[\W_]", "", label).lower().endswith(plain)
+    return bool(_WORDS.fullmatch(text)) or is_echo
+
+
+def _names_secret(name: str) -> bool:
+    return credentials.is_credential(name.replace(" ", "_"), "some-value")

@@ -1,0 +1,218 @@
+"""Whatever a README gives: JSON in any client's shape or a part of it, TOML, or commands."""
+
+import contextlib
+import json
+import ntpath
+import os
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from tray.catalog.definition import Definition
+from tray.clients.entries import connector_in
+from tray.clients.foreign import REMOTE_KEYS, LeftAlone, check_characters, fit_name
+from tray.clients.json_reader import read_json
+from tray.clients.syntax import CURLY_CAUSE, Fault
+from tray.sources.blanks import drafted
+from tray.sources.command_line import Entry, assignments_apart, read_commands, shell_words
+from tray.sources.drafts import NO_URL_SERVERS, Draft
+from tray.sources.names import name_for, name_for_command
+from tray.system.errors import Refusal
+
+MAX_BYTES = 64 << 20
+MAX_SERVERS = 1000
+#: Of one server's entry. No system starts a command with more.
+MAX_ENTRY = 1 << 20
+
+_LISTS = ("mcpServers", "servers", "context_servers", "mcp_servers", "mcp.servers", "mcp")
+_FENCE = re.compile(r"^[ \t]*+(?:```|~~~)[^\n`]*+$", re.MULTILINE)
+_JSON = re.compile(r'^[ \t,]*+(?:\{|["“„][^\n"“”]*+["”“]\s*+:)', re.MULTILINE)
+_TOML = re.compile(r"^[ \t]*+(?:\[[^\n\]]++\][ \t]*+(?:#.*)?$|command[ \t]*+=)", re.MULTILINE)
+_ADDS = re.compile(r"^[^\n\"{]{0,200}(?: mcp add| --add-mcp)", re.MULTILINE)
+_ELLIPSIS = re.compile(r"^[ \t]*+(?:\.\.\.|…),?[ \t]*+$", re.MULTILINE)
+_PROSE = re.compile(r"(?:[^\n{\"]*+\n)*+")
+# What a web page or a chat adds to a text without showing it.
+_PASTED = str.maketrans(dict.fromkeys("\xa0\u202f\u2007", " ") | dict.fromkeys("\ufeff\u200b"))
+_CURLY = re.compile("[“”„]")
+
+Scalar = str | int | float | bool
+
+
+class _Entry(msgspec.Struct):
+    command: str | list[Scalar]
+    args: list[Scalar] | str | None = None
+    env: dict[str, Scalar | None] | None = None
+    cwd: str | None = None
+
+
+def decoded(content: bytes) -> str:
+    if len(content) > MAX_BYTES:
+        raise _too_large()
+    try:
+        return content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError as error:
+        raise Refusal("It is not UTF-8 text. Save it again as UTF-8.") from error
+
+
+def read_snippet(text: str) -> list[Draft]:
+    if len(text) > MAX_BYTES:
+        raise _too_large()
+    if "\0" in text:
+        raise Refusal("It is not text.")
+    text = text.translate(_PASTED).replace("\r\n", "\n").replace("\r", "\n")
+    parts = _FENCE.split(text)
+    blocks = parts[1::2] if len(parts) > 2 else ["".join(parts)]
+    drafts: dict[bytes, Draft] = {}
+    for block in filter(str.strip, blocks):
+        try:
+            for count, draft in enumerate(_drafts_in(block.removeprefix("\n")), len(drafts)):
+                if count >= MAX_SERVERS:
+                    raise Refusal(f"It has more than {MAX_SERVERS} servers.")
+                drafts[msgspec.json.encode(draft)] = draft  # READMEs repeat one for each client.
+        except Fault as fault:
+            where = f" (line {fault.line})" if fault.line else ""
+            raise Refusal(f"The text cannot be read: {fault.cause}{where}.") from fault
+    if not drafts:
+        raise Refusal("There is no server in it. It needs a command, or settings with a “command”.")
+    return list(drafts.values())
+
+
+def _drafts_in(block: str) -> Iterator[Draft]:
+    toml, start = _TOML.search(block), _JSON.search(block)
+    if _ADDS.search(block) or not (toml or start):
+        for name, entry in read_commands(block.strip().strip("`")):
+            yield _draft(name, _read_json(entry) if isinstance(entry, str) else entry, {})
+        return
+    if start and not (toml and toml.start() < start.start()):
+        data = _read_json(_blanked(block, start.start()))
+    else:
+        from tray.clients.toml_editor import TomlDocument
+
+        try:
+            data = TomlDocument(block).data
+        except Fault:
+            data = TomlDocument(_CURLY.sub('"', block)).data
+    inputs = _inputs(data)
+    for name, entry in _listed(data) or _members(data) or _members({"": data}):
+        yield _draft(name, entry, inputs)
+
+
+def _blanked(block: str, start: int) -> str:
+    """Without the words around it, but with their lines, so that a fault's line is right."""
+    before = block[:start]
+    if "/*" not in before and _PROSE.fullmatch(before):
+        block = "\n" * before.count("\n") + block[start:].lstrip(" \t,")
+    return _ELLIPSIS.sub("", block)
+
+
+def _read_json(text: str) -> dict[str, Any]:
+    start = _JSON.search(text)
+    whole = text if not start or start[0].endswith("{") else f"{{{text}\n}}"
+    try:
+        reading = read_json(whole)
+    except Fault as fault:
+        if fault.cause != CURLY_CAUSE:
+            raise
+        reading = read_json(_CURLY.sub('"', whole))
+    data: dict[str, Any] = json.loads(reading.bare, object_pairs_hook=_unambiguous)
+    return data
+
+
+def _unambiguous(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members: dict[str, Any] = {}
+    for key, value in pairs:
+        if members.setdefault(key, value) != value and not key.startswith(("//", "_")):
+            raise Fault(f"it has “{key}” twice, with different values")
+    return members
+
+
+def _listed(data: dict[str, Any]) -> list[tuple[str, Entry]]:
+    """The entries of every list of servers, however deep it lies."""
+    found: list[tuple[str, Entry]] = []
+    for key, value in data.items():
+        if key in _LISTS and isinstance(value, list):
+            found += (it for each in value for it in _members({"": each}))
+        elif isinstance(value, dict):
+            found += (key in _LISTS and _members(value)) or _listed(value)
+    return found
+
+
+def _members(data: dict[str, Any]) -> list[tuple[str, Entry]]:
+    keys = ("command", *REMOTE_KEYS)
+    return [
+        (name, entry)
+        for name, entry in data.items()
+        if isinstance(entry, dict) and any(key in entry for key in keys)
+    ]
+
+
+def _inputs(data: dict[str, Any]) -> dict[str, Any]:
+    match data:
+        case {"inputs": list(inputs)} | {"mcp": {"inputs": list(inputs)}}:
+            return {str(it.get("id")): it for it in inputs if isinstance(it, dict)}
+    return {}
+
+
+def _draft(name: str, entry: Entry, inputs: dict[str, Any]) -> Draft:
+    name = name or str(entry.get("name") or "")
+    try:
+        definition = _definition(name, entry)
+    except LeftAlone as reason:
+        return Draft(Definition(name=fit_name(name or name_for(""))), obstacle=str(reason))
+    unused = [key for key in ("envFile", "env_vars") if entry.get(key)]
+    notes = [f"Its “{key}” is not used. Give it those variables in its settings." for key in unused]
+    return drafted(definition, inputs, notes)
+
+
+def _definition(name: str, entry: Entry) -> Definition:
+    if not entry.get("command") and any(entry.get(key) for key in REMOTE_KEYS):
+        raise LeftAlone(NO_URL_SERVERS)
+    if connector_in(entry):
+        raise LeftAlone("It is MCP Tray's own entry in a client, and not a server.")
+    if isinstance(nested := entry.get("command"), dict):  # Zed's older form.
+        entry = entry | nested | {"command": nested.get("path")}
+    try:
+        given = msgspec.convert({"env": entry.get("environment")} | entry, _Entry)
+        if len(msgspec.json.encode(given)) > MAX_ENTRY:
+            raise LeftAlone("It is too long for any system to run.")
+        args = shell_words(given.args) if isinstance(given.args, str) else given.args or []
+    except ValueError as error:
+        raise LeftAlone(f"It is not in the form that clients expect: {error}.") from error
+    env = {key: _text(value) for key, value in (given.env or {}).items() if value is not None}
+    first = [given.command] if isinstance(given.command, str) else list(map(_text, given.command))
+    check_characters([*first, *map(_text, args), given.cwd or "", *env, *env.values()])
+    if len(first) == 1:
+        assigned, first = assignments_apart(_split(first[0].strip()))
+        env |= assigned
+    words = [*first, *map(_text, args)]
+    if not first or not first[0]:
+        raise LeftAlone("It has no command.")
+    return Definition(
+        name=fit_name(name) if name else name_for_command(words),
+        command=words[0],
+        args=tuple(words[1:]),
+        env=env,
+        cwd=given.cwd or "",
+    )
+
+
+def _split(command: str) -> list[str]:
+    """A whole line may stand where only the program belongs, but a path may have spaces too."""
+    with contextlib.suppress(ValueError):
+        words = shell_words(command)
+        if len(words) > 1 and not os.path.exists(os.path.expanduser(command)):
+            is_whole = command[0] in "\"'" or os.path.isfile(os.path.expanduser(words[0]))
+            is_name = not ntpath.dirname(words[0]) or "=" in words[0]
+            if not command.startswith("<") and (is_whole or is_name or words[1].startswith("-")):
+                return words
+    return [command]
+
+
+def _text(value: Scalar) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _too_large() -> Refusal:
+    return Refusal(f"It is larger than {MAX_BYTES >> 20} MiB, which no server's settings are.")
