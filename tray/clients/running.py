@@ -18,9 +18,10 @@ _PROGRAM = re.compile(
 def running_desktop(path: str) -> psutil.Process | None:
     """The oldest process of the Claude Desktop that reads the config at `path`."""
     found = []
-    for process in psutil.process_iter(["exe"]):
-        with contextlib.suppress(psutil.Error):
-            if _PROGRAM.search(process.info["exe"] or "") and _may_read(process, path):
+    for process in psutil.process_iter():
+        # For some processes on Windows, psutil passes on the system's own error.
+        with contextlib.suppress(psutil.Error, OSError):
+            if _PROGRAM.search(process.exe()) and _may_read(process, path):
                 found.append((process.create_time(), process.pid, process))
     return min(found)[2] if found else None
 

@@ -127,6 +127,7 @@ class ServerProcess(asyncio.SubprocessProtocol):
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         began = time.thread_time()
+        data = bytes(data)  # On Windows it comes as a bytearray.
         if fd == 2:
             self.output.stderr(data)
         elif b"{" not in data and (first := data.find(b"\n") + 1) not in (0, len(data)):
