@@ -7,6 +7,7 @@ Like the SDKs, it serves only the era of its first request. Options:
     --record FILE           append each line that it reads
     --wait-for FILE         read nothing until that exists, like a first download
     --fail-if FILE          exit at once while that exists
+    --page COUNT            list that many tools at a time
     --alone HOW             be at work by itself: socket, roots or experimental
     --tools FILE            list the further tools named there
 """
@@ -121,6 +122,13 @@ TOOLS = {
 }
 
 
+def describe(word):
+    """NAME, or NAME:DESCRIPTION."""
+    name, _, description = word.partition(":")
+    tool = {"name": name, "description": description, "inputSchema": {"type": "object"}}
+    return tool | ({"annotations": {"readOnlyHint": True}} if name in ("echo", "whoami") else {})
+
+
 def reply(request, **result):
     send(id=request["id"], result=result | ({"resultType": "complete"} if era == "modern" else {}))
 
@@ -159,8 +167,10 @@ def serve(request):
     elif method == "server/discover":
         reply(request, supportedVersions=["2026-07-28"], capabilities=CAPABILITIES, **caching)
     elif method == "tools/list":
-        tools = [{"name": name, "inputSchema": {"type": "object"}} for name in tool_names]
-        reply(request, tools=tools, **caching)
+        start = int(params.get("cursor", 0))
+        end = start + int(OPTIONS.get("--page", 1000))
+        more = {"nextCursor": str(end)} if tool_names[end:] else {}
+        reply(request, tools=list(map(describe, tool_names[start:end])), **more, **caching)
     elif method == "subscriptions/listen":
         listens.append(request["id"])
         accepted = {k: v for k, v in params["notifications"].items() if isinstance(v, list)}

@@ -118,7 +118,13 @@ class WireClient:
         return json.loads(self.call("whoami"))
 
     def tools(self):
-        return [tool["name"] for tool in self.request("tools/list")["result"]["tools"]]
+        names, params = [], {}
+        while True:
+            page = self.request("tools/list", **params)["result"]
+            names += [tool["name"] for tool in page["tools"]]
+            if "nextCursor" not in page:
+                return names
+            params = {"cursor": page["nextCursor"]}
 
     def answer(self, key):
         return self.take(lambda it: "method" not in it and "id" in it and it["id"] == key)

@@ -52,6 +52,8 @@ def _object(text: str) -> msgspec.Raw:
 
 def _list(home: Home, args: Namespace) -> None:
     snapshot = _ask(home, requests.ListServers())
+    if snapshot.is_paused:
+        notice("All servers are paused. `mcp-tray resume` ends that.")
     for problem in snapshot.problems:
         notice(problem)
     if args.json:

@@ -112,7 +112,7 @@ class Notice(Event, frozen=True):
     title: str
     text: str
     server: str = ""
-    page: Literal["", "clients"] = ""
+    page: Literal["", "clients", "tools"] = ""
 
 
 class WindowWanted(Event, frozen=True):

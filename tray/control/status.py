@@ -71,6 +71,16 @@ class Use(msgspec.Struct, frozen=True):
     folder: str = ""
 
 
+class ToolSummary(msgspec.Struct, frozen=True):
+    #: Those that clients are shown, and an estimate of what they cost in a model's context.
+    shown: int = 0
+    tokens: int = 0
+    #: Changes that the user has not looked at.
+    changes: int = 0
+    #: Differs whenever the modes or the changes do.
+    revision: int = 0
+
+
 class ServerStatus(msgspec.Struct, frozen=True):
     definition: Definition
     state: State
@@ -86,6 +96,7 @@ class ServerStatus(msgspec.Struct, frozen=True):
     tool_count: int | None = None
     #: There was no keychain, so its secrets are in a file that only this user can read.
     secrets_in_file: bool = False
+    tools: ToolSummary = ToolSummary()
 
     @property
     def name(self) -> str:
@@ -112,10 +123,26 @@ _WORDS = {
 }
 
 
+class Question(msgspec.Struct, frozen=True):
+    """A call that waits for the user's word."""
+
+    number: int
+    server: str
+    #: The client's title.
+    client: str
+    tool: str
+    #: Indented JSON, with secrets masked.
+    arguments: str
+    #: Seconds since the epoch at which it is refused.
+    deadline: float
+
+
 class Snapshot(msgspec.Struct, frozen=True):
     servers: tuple[ServerStatus, ...] = ()
     #: Sentences about our own state: a damaged file, a full disk.
     problems: tuple[str, ...] = ()
+    questions: tuple[Question, ...] = ()
+    is_paused: bool = False
 
 
 class Usage(msgspec.Struct, frozen=True):

@@ -21,8 +21,6 @@ class ClientKind(msgspec.Struct, frozen=True):
     wants_process: bool = False
     #: Nor is it answered from a recording.
     needs_process: bool = False
-    #: Its requests are ours, and stay off the timeline.
-    is_internal: bool = False
 
 
 #: By how the name starts, in lower case.
@@ -39,8 +37,8 @@ _KINDS = {
     "lmstudio": ClientKind("LM Studio"),
     "mcp-tray-inspector": ClientKind("the inspector", follows_changes=True, wants_process=True),
     COMMAND_LINE: ClientKind("the command line", wants_process=True, needs_process=True),
-    CHECK: ClientKind("MCP Tray's check", wants_process=True, needs_process=True, is_internal=True),
-    SHARED: ClientKind("all clients", is_internal=True),
+    CHECK: ClientKind("MCP Tray's check", wants_process=True, needs_process=True),
+    SHARED: ClientKind("all clients"),
 }
 
 

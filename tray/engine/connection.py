@@ -125,9 +125,9 @@ class Connection(Visit):
         return self._rest.recall(request)
 
     def served(self, request: Message, answer: Message) -> None:
+        super().served(request, answer)
         if request.method in eras.HOUSEKEEPING:
-            super().served(request, answer)
-            self.server.learn(request, answer)
+            self.server.learn(self, request, answer)
             self._rest.served(request, answer)
         else:
             self._backoff.reset()

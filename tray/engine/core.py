@@ -10,6 +10,7 @@ from tray.catalog.store import Store
 from tray.control.calls import Event
 from tray.control.servers import Changed
 from tray.control.status import Snapshot
+from tray.engine.approvals import Approvals
 from tray.engine.calls import Bodies
 from tray.engine.guardian import Guardian
 from tray.engine.launcher import Launcher
@@ -38,6 +39,7 @@ class Engine:
         self.store = Store(home)
         self.launcher = Launcher(home)
         self.bodies = Bodies()
+        self.approvals = Approvals(self)
         self.guardian = Guardian(self)
         self.watchers: set[Callable[[Event], None]] = set()
         #: One change to the definitions at a time.
@@ -68,6 +70,8 @@ class Engine:
         return Snapshot(
             tuple(server.status() for server in self.servers.values()),
             (*self._damage.values(), *filter(None, self._troubles.values())),
+            self.approvals.questions,
+            self.approvals.is_paused,
         )
 
     def refresh_problems(self) -> None:

@@ -169,7 +169,7 @@ class Rest:
     def _confirmed(self, request: Message, told: Message, announce: bool, answer: Message) -> None:
         self._remember_told(request, answer)
         self._record(request, answer)
-        self._server.learn(request, answer)
+        self._server.learn(self._connection, request, answer)
         if announce and request.method in eras.LISTS and bytes(answer.result) != bytes(told.result):
             self._connection.relay.ledger.announce_changes()
 

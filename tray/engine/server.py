@@ -21,10 +21,12 @@ from tray.engine.own_client import OwnClient
 from tray.engine.process import ServerProcess
 from tray.engine.recordings import Recordings
 from tray.engine.share import Guest, Share
+from tray.engine.tool_control import ToolControl
 from tray.engine.visit import Visit
-from tray.protocol import eras, messages
+from tray.protocol import eras, messages, tool_calls
 from tray.protocol.ledger import Deliver
 from tray.protocol.messages import Message
+from tray.protocol.recording import digest
 from tray.protocol.standin import Known, Outage
 from tray.system.errors import Refusal
 from tray.timeline.entries import Kind
@@ -38,6 +40,8 @@ SEEN_FORMAT = 1
 CHECK_SECONDS = 600
 #: An opening brings several things to remember, which then share one write.
 _SAVE_SECONDS = 0.2
+#: The counts of calls can wait longer.
+_COUNT_SECONDS = 30.0
 _LOOK_SECONDS = 0.02
 #: A server's state is that of its foremost connection, in this order.
 _FOREMOST = (State.RUNNING, State.RESTARTING, State.STARTING)
@@ -48,6 +52,8 @@ class _Seen(msgspec.Struct):
 
     known: Known = msgspec.field(default_factory=Known)
     failure: Diagnosis | None = None
+    #: How often each tool has been called.
+    calls: dict[str, int] = {}
 
 
 class Server:
@@ -73,11 +79,13 @@ class Server:
             Path(engine.home / "seen", f"{self.name}.json"), _Seen, SEEN_FORMAT, durable=False
         )
         self._seen = _Seen()
-        self._is_saved = True
+        self._saving: asyncio.TimerHandle | None = None
         try:
             self._seen = self._file.load() or self._seen
         except Refusal as refusal:
             self.journal.note(str(refusal), kind=Kind.FAULT)
+        self.approvals = engine.approvals
+        self.tools = ToolControl(engine, self)
         self._watch_files()
 
     @property
@@ -87,6 +95,10 @@ class Server:
     @property
     def known(self) -> Known:
         return self._seen.known
+
+    @property
+    def calls(self) -> dict[str, int]:
+        return self._seen.calls
 
     def status(self) -> ServerStatus:
         states = {connection.state for connection in self.connections}
@@ -108,6 +120,7 @@ class Server:
             restarts=self.restarts,
             tool_count=None if tools is None else len(tools),
             secrets_in_file=bool(self.definition.secrets) and secrets.are_in_file(self.name),
+            tools=self.tools.summary(),
         )
 
     @property
@@ -136,6 +149,7 @@ class Server:
     def detach(self, connection: Visit, why: str = "the client has left") -> None:
         if connection in self.connections:
             self.connections.remove(connection)
+            connection.gate.close()
             connection.stop(why)
 
     # The user.
@@ -187,7 +201,7 @@ class Server:
             client = OwnClient(
                 CHECK, lambda deliver: Connection(self, origin, deliver, lambda: None)
             )
-            client.connection.is_patient = True
+            client.connection.is_patient = client.connection.is_internal = True
             self._remember_failure(None)
             self._check = (client.connection, self._engine.hold_for(self._run_check(client)))
             self.changed()
@@ -248,9 +262,19 @@ class Server:
         self._remember_failure(diagnosis)
         self.changed()
 
-    def learn(self, request: Message, answer: Message) -> None:
+    def learn(self, connection: Connection, request: Message, answer: Message) -> None:
         if not self.holds_secret(answer) and self.known.learn(request, answer):
             self._save_soon()
+        if request.method == eras.LIST_TOOLS:
+            audience = digest(
+                connection.relay.ledger.opening.character(), ascii(connection.origin.cwd)
+            )
+            self.tools.observe(answer, audience)
+
+    def count_call(self, request: Message) -> None:
+        if (call := tool_calls.call_in(request)) and call[0] in self.tools.rules.seen:
+            self.calls[call[0]] = self.calls.get(call[0], 0) + 1
+            self._save_soon(_COUNT_SECONDS)
 
     def holds_secret(self, answer: Message) -> bool:
         """Some servers put their settings into a description. Such an answer is never stored."""
@@ -324,14 +348,17 @@ class Server:
             self._seen.failure = diagnosis
             self._save_soon()
 
-    def _save_soon(self) -> None:
-        if self._is_saved:
-            self._is_saved = False
-            asyncio.get_running_loop().call_later(_SAVE_SECONDS, self._save)
+    def _save_soon(self, seconds: float = _SAVE_SECONDS) -> None:
+        loop = asyncio.get_running_loop()
+        if not self._saving or self._saving.when() > loop.time() + seconds:
+            if self._saving:
+                self._saving.cancel()
+            self._saving = loop.call_later(seconds, self._save)
 
     def _save(self) -> None:
-        if not self._is_saved:
-            self._is_saved = True
+        if self._saving:
+            self._saving.cancel()
+            self._saving = None
             with contextlib.suppress(Refusal):  # It is a convenience, and can be learnt again.
                 self._file.save(self._seen)
 

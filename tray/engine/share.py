@@ -26,6 +26,7 @@ class Share:
         self._loop = asyncio.get_running_loop()
         self._guests: set[Guest] = set()
         self.host = Connection(server, neutral_origin(), self._from_host, hang_up=lambda: None)
+        self.host.is_internal = True
         self._sharing = Sharing[Guest](server.known, self._to_host, self._to_guest)
         self._sharing.open({"name": SHARED, "version": tray.__version__})
 

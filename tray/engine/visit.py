@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 from tray.control.status import Diagnosis, State, Use
 from tray.engine.calls import CallLog
 from tray.engine.client_kinds import ClientKind, client_kind
+from tray.engine.gate import Gate
 from tray.engine.launch import Origin
 from tray.engine.shown_tools import ShownTools
-from tray.protocol import eras, messages
+from tray.protocol import eras, messages, tool_calls
 from tray.protocol.ledger import Deliver
 from tray.protocol.messages import Message
-from tray.protocol.ports import Ports
+from tray.protocol.ports import Hold, Ports
 from tray.protocol.relay import Relay
 from tray.protocol.standin import Outage
 
@@ -35,7 +36,12 @@ class Visit(Ports, abc.ABC):
         self.relay = Relay(self, server.name, server.known, _PREFIX)
         self.diagnosis: Diagnosis | None = None
         self.up_since: float | None = None
+        #: It serves the engine itself: no rules apply, and its requests stay off the timeline.
+        self.is_internal = False
+        self.gate = Gate(self)
         self._shown = ShownTools()
+        #: The first page of tools, before any was hidden.
+        self._all_tools: Message | None = None
         self._calls = CallLog(server.journal, server.bodies)
 
     @property
@@ -85,17 +91,33 @@ class Visit(Ports, abc.ABC):
     def stopped_sentence(self, why: str) -> str:
         return f"“{self.server.label}” was stopped during this call, because {why}."
 
+    def rules_changed(self) -> None:
+        self.relay.ledger.announce_changes()
+        if self._all_tools:
+            self._compare_tools(self._all_tools)
+
     # The relay's ports.
+
+    def screen(self, message: Message) -> str | Hold:
+        return "" if self.is_internal else self.gate.screen(message)
+
+    def present(self, request: Message, answer: Message) -> Message:
+        if request.method != eras.LIST_TOOLS:
+            return answer
+        if _is_first_page_of_tools(request) and not self.relay.outage:
+            self._all_tools = answer
+        return self._permitted(answer)
 
     def came_up(self) -> None:
         if self.kind.ignores_changes and self._shown.exist:
             self.relay.ask(self.relay.ledger.opening.request(eras.LIST_TOOLS), self._compare_tools)
 
     def asked(self, request: Message) -> None:
-        if not self.kind.is_internal:
+        if not self.is_internal:
             self._calls.asked(request)
 
     def finished(self, request: Message, answer: Message | None) -> None:
+        self.gate.finished(request, answer)
         self._calls.finished(self.kind.title, request, answer)
         if answer and _is_first_page_of_tools(request):
             self._shown.note_shown(answer)
@@ -103,9 +125,17 @@ class Visit(Ports, abc.ABC):
     def served(self, request: Message, answer: Message) -> None:
         if _is_first_page_of_tools(request):
             self._compare_tools(answer)
+        elif request.method == eras.CALL_TOOL and not self.is_internal:
+            self.server.count_call(request)
+
+    def _permitted(self, tools: Message) -> Message:
+        rules = self.server.tools.rules
+        is_free = self.is_internal or not rules.restrict
+        return tools if is_free else tool_calls.showing_only(tools, rules.shows)
 
     def _compare_tools(self, answer: Message) -> None:
-        self._shown.compare(answer)
+        self._all_tools = answer
+        self._shown.compare(self._permitted(answer))
         self.server.changed()
 
 

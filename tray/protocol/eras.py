@@ -75,6 +75,13 @@ class Params(msgspec.Struct, frozen=True, rename="camel"):
     uri: Any = None
     notifications: dict[str, Any] = {}
     task: Any = None
+    request_state: Any = None
+    input_responses: Any = None
+
+    @property
+    def continues(self) -> bool:
+        """Whether it repeats a call with the answers to the server's questions."""
+        return self.request_state is not None or self.input_responses is not None
 
 
 def params_of(message: Message) -> Params:

@@ -1,6 +1,7 @@
 """The client's side of a relay: its unanswered requests, and the one door that answers leave by."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -8,6 +9,9 @@ from tray.protocol import changes, eras, frames, messages
 from tray.protocol.lines import MESSAGE_BYTES
 from tray.protocol.messages import Id, Message
 from tray.protocol.opening import Opening
+
+if TYPE_CHECKING:
+    from tray.protocol.ports import Ports
 
 #: With this much unanswered, further requests are refused: the server is not keeping up.
 LOAD_BYTES = MESSAGE_BYTES
@@ -39,12 +43,9 @@ class Entry(msgspec.Struct, eq=False, gc=False):
 
 
 class Ledger:
-    def __init__(
-        self, deliver: Deliver, finished: Callable[[Message, Message | None], None]
-    ) -> None:
-        """`finished` hears of each request's end: its answer, or None if it was cancelled."""
-        self._deliver = deliver
-        self._finished = finished
+    def __init__(self, ports: "Ports") -> None:
+        self._ports = ports
+        self._deliver = ports.to_client
         self.opening = Opening()
         self.requests: dict[Id, Entry] = {}
         #: The lists that the client was told the server has.
@@ -76,6 +77,7 @@ class Ledger:
         is_request = key is not None and self.requests.get(key) is entry
         if key is not None and is_request:
             del self.requests[key]
+        answer = answer and self._ports.present(message, answer)
         line = answer.line if answer else b""
         succeeded |= bool(answer.result) if answer else key is None
         keep, outdated = self.opening.record(message, entry.ticket) if succeeded else (False, 0)
@@ -89,7 +91,7 @@ class Ledger:
         if outdated:
             self._deliver(frames.FORGET, outdated, b"")
         if is_request:  # Last, so that the client does not wait for our bookkeeping.
-            self._finished(message, answer)
+            self._ports.finished(message, answer)
 
     def fail(self, entry: Entry, sentence: str, code: int = messages.UNAVAILABLE) -> Message | None:
         """Close with an error. A notification, which can have none, is dropped."""

@@ -42,6 +42,12 @@ class Opening:
             self._kept[slot] = (message, ticket)
         return keep, outdated
 
+    def character(self) -> list[Any]:
+        """What a server may fit its lists to: the client's name and capabilities, and the era."""
+        asked = messages.read(self.initialize.params, dict[str, Any]) if self.initialize else None
+        offered = asked.get("capabilities") if asked else self.identity.get(eras.CAPABILITIES_KEY)
+        return [self.client, offered, bool(asked)]
+
     def request(self, method: str) -> Message:
         """One with no parameters, as this client would make it."""
         return messages.request(0, method, {"_meta": self.identity} if self.identity else {})

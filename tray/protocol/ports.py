@@ -1,7 +1,16 @@
 """What a relay needs from its owner, and tells it."""
 
+import enum
+
 from tray.protocol.ledger import Deliver
 from tray.protocol.messages import Message
+
+
+class Hold(enum.Enum):
+    HOLD = enum.auto()
+
+
+HOLD = Hold.HOLD
 
 
 class Ports:
@@ -20,6 +29,14 @@ class Ports:
 
     def opening_refused(self, reason: str) -> None:
         """The process cannot serve the era in which the client has opened."""
+
+    def screen(self, message: Message) -> str | Hold:
+        """Of all that a client sends: a sentence refuses it, and HOLD awaits `release`."""
+        return ""
+
+    def present(self, request: Message, answer: Message) -> Message:
+        """The answer as this client is to see it."""
+        return answer
 
     def asked(self, request: Message) -> None:
         """The client has made a request."""

@@ -19,7 +19,7 @@ from tray.protocol import changes, eras, frames, messages, standin
 from tray.protocol.intake import TOO_LARGE, entries_in
 from tray.protocol.ledger import Entry, Ledger
 from tray.protocol.messages import Id, Message
-from tray.protocol.ports import Ports
+from tray.protocol.ports import HOLD, Ports
 from tray.protocol.questions import Questions
 from tray.protocol.standin import Known, Outage
 
@@ -50,7 +50,7 @@ class Relay:
         self._ports = ports
         self._server = server
         self.known = known
-        self.ledger = Ledger(ports.to_client, ports.finished)
+        self.ledger = Ledger(ports)
         self.phase = Phase.IDLE
         self.outage: Outage | None = None
         self._questions = Questions(prefix)
@@ -93,23 +93,42 @@ class Relay:
         method, key = message.method, message.key
         is_full = ledger.is_full
         ledger.enter(entry)
-        if not method:
-            self._write(self._questions.answer(message))
-            ledger.close(entry)
-        elif method == eras.CANCELLED:
-            self._cancel(message)
-            ledger.close(entry)
-        elif key is not None and ledger.requests[key] is not entry:
-            ledger.fail(entry, "Another request has this id.", messages.INVALID_REQUEST)
-        else:
-            if key is not None and not ledger.opening.is_made:
+        if method and key is not None:
+            if ledger.requests[key] is not entry:
+                ledger.fail(entry, "Another request has this id.", messages.INVALID_REQUEST)
+                return
+            if not ledger.opening.is_made:
                 ledger.opening.notice(message)
-            if kind != frames.LINE:
-                self._take_back(kind, entry)
-            elif is_full and (key is not None or self.phase is not Phase.OPEN):
-                ledger.fail(entry, OVERLOADED)
-            else:
-                self._route(entry)
+            if kind != frames.KEPT or method == eras.LISTEN:
+                self._ports.asked(message)
+        if kind != frames.LINE:
+            self._take_back(kind, entry)
+        elif (
+            is_full
+            and method not in ("", eras.CANCELLED)
+            and (key is not None or self.phase is not Phase.OPEN)
+        ):
+            ledger.fail(entry, OVERLOADED)
+        else:
+            self._screen(entry)
+
+    def _screen(self, entry: Entry) -> None:
+        if (refusal := self._ports.screen(entry.message)) is not HOLD:
+            self._admit(entry, refusal)
+
+    def _admit(self, entry: Entry, refusal: str) -> None:
+        message = entry.message
+        if refusal:
+            is_request = message.method and message.key is not None
+            self.ledger.close(entry, standin.refusal(message, refusal) if is_request else None)
+        elif not message.method:
+            self._write(self._questions.answer(message))
+            self.ledger.close(entry)
+        elif message.method == eras.CANCELLED:
+            self._cancel(message)
+            self.ledger.close(entry)
+        else:
+            self._route(entry)
 
     def _take_back(self, kind: int, entry: Entry) -> None:
         """A line that a connector held on to when its last engine went."""
@@ -122,14 +141,12 @@ class Relay:
                 self.resume()
         elif method in eras.HOUSEKEEPING or method == eras.INITIALIZED:
             entry.acknowledged = kind == frames.KEPT and method == eras.LISTEN
-            self._route(entry)
+            self._screen(entry)
         else:
             self.ledger.fail(entry, ENGINE_LOST)
 
     def _route(self, entry: Entry) -> None:
         message = entry.message
-        if message.key is not None:
-            self._ports.asked(message)
         if self.phase is Phase.OPEN:
             self._send(entry)
             return
@@ -257,6 +274,11 @@ class Relay:
             self._ports.came_up()
 
     # From the owner.
+
+    def release(self, key: Id, refusal: str) -> None:
+        """The decision on a request that was held."""
+        if entry := self.ledger.requests.get(key):
+            self._admit(entry, refusal)
 
     def resume(self) -> None:
         """End any outage, and ask for a process if the client has a use for one."""

@@ -76,11 +76,15 @@ def answer(request: Message, server: str, outage: Outage, known: Known) -> Messa
         )
     if method in eras.HOUSEKEEPING:
         return _result(request, {})
-    if method == eras.CALL_TOOL and eras.params_of(request).task is None:
+    return refusal(request, outage.sentence)
+
+
+def refusal(request: Message, sentence: str) -> Message:
+    if request.method == eras.CALL_TOOL and eras.params_of(request).task is None:
         # As a tool's failure the sentence reaches the model, which can tell the user.
-        content = [{"type": "text", "text": messages.printable(outage.sentence)}]
+        content = [{"type": "text", "text": messages.printable(sentence)}]
         return _result(request, {"content": content, "isError": True})
-    return messages.error(request.key, messages.UNAVAILABLE, outage.sentence)
+    return messages.error(request.key, messages.UNAVAILABLE, sentence)
 
 
 def listing(request: Message, items: list[Any]) -> Message:
