@@ -5,3 +5,4 @@ cd "$(dirname "$0")/.."
 compile=(uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate "$@")
 "${compile[@]}" pyproject.toml --group build -o packaging/requirements.txt
 "${compile[@]}" --group dev -c packaging/requirements.txt -o packaging/requirements-test.txt
+echo pyinstaller | "${compile[@]}" - -c packaging/requirements.txt -o packaging/requirements-build.txt
