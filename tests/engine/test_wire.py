@@ -166,5 +166,6 @@ def test_usage_covers_the_whole_tree(app, client):
     alone = app.ask(MeasureServer("puppet"))
     client.call("spawn")
     both = app.ask(MeasureServer("puppet"))
-    assert (alone.processes, both.processes) == (1, 2)
+    # On Windows a hidden console has a process too.
+    assert (alone.processes, both.processes) in [(1, 2), *[(2, 3)] * psutil.WINDOWS]
     assert both.memory_bytes > alone.memory_bytes > MIB

@@ -18,8 +18,10 @@ from tray.system.home import Home
 from tray.system.program import connector_command, python_module
 from tray.timeline.reader import TimelineReader
 
+#: One process. On Windows a virtual environment's python.exe is a second, which starts this.
+PYTHON = sys._base_executable if sys.platform == "win32" else sys.executable
 #: A server without the SDK, quick to start, that speaks both eras and misbehaves on request.
-PUPPET = [sys.executable, "-I", "-S", str(Path(__file__).with_name("puppet.py"))]
+PUPPET = [PYTHON, "-I", "-S", str(Path(__file__).with_name("puppet.py"))]
 
 
 def eventually(condition, seconds=PATIENCE):
