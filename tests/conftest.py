@@ -21,6 +21,8 @@ def scratch_environment(home):
         "LANG": "C.UTF-8",
         "QT_QPA_PLATFORM": "offscreen",
         "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
+        # Our own uv runs any `uvx` command, and must never fetch a package that a test made up.
+        "UV_OFFLINE": "1",
     }
     if os.name == "nt":
         variables["USERPROFILE"] = str(home)

@@ -124,9 +124,8 @@ def _add_from(home: Home, args: Namespace) -> None:
             ready.append((draft, answers))
         for draft, answers in ready:
             saved = control.ask(requests.SaveDraft(_TICKET, draft, answers))
-            _report(
-                home, saved, "Updated" if draft.replaces else "Added", shown_command(draft, answers)
-            )
+            command = shown_command(draft, answers | saved.values)
+            _report(home, saved, "Updated" if draft.replaces else "Added", command)
             for note in draft.notes:
                 notice(note)
             if draft.missing:

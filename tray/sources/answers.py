@@ -27,6 +27,7 @@ from tray.sources.drafts import Answers, Draft, Field
 from tray.system.errors import Refusal
 
 MASK = "••••••"
+MAX_FIELDS = 200
 # A stranger's text must not be able to hide or reorder a part of the command that is shown.
 _UNSEEN = re.compile("[\0-\x1f\x7f-\x9f\u200b-\u200f\u2028-\u202e\u2066-\u2069]")
 
@@ -40,6 +41,8 @@ class Form:
 
     def ask(self, field: Field, *, secret: bool = False, option: str = "") -> str:
         """The placeholder for its answer. Asking for the same again gives the same."""
+        if len(self.fields) >= MAX_FIELDS:
+            raise Refusal(f"It has more than {MAX_FIELDS} values to fill in.")
         key = stem = key_for(field.key)
         number = 1
         while True:

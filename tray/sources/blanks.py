@@ -24,7 +24,8 @@ _MARKED = re.compile(
 _WORDS = re.compile(
     r"[\[{]?(?:(?:[a-z]{2,8}[_-]){0,3}your[ _-][a-z _-]{1,80}|(?:insert|enter|paste|put|replace)"
     r"[ _-](?:[a-z]{1,20}[ _-]){0,6}(?:key|token|secret|password|me|this|value)|[a-z _-]{1,80}"
-    r"[ _-]here|change[ _-]?me|placeholder|[\w-]{0,12}?(?:x{3,80}|\*{3,80}|\.\.\.|…)[x_-]{0,80})[\]}]?",
+    r"[ _-]here|change[ _-]?me|placeholder"
+    r"|[\w-]{0,12}?(?:x{3,80}|\*{3,80}|\.\.\.|…)[x_-]{0,80})[\]}]?",
     re.IGNORECASE,
 )
 _PATH = re.compile(

@@ -19,7 +19,8 @@ RUNNERS = re.compile(
 )
 _CONTINUATION = re.compile(r"(?:\\|(?<= )[`^])[ \t]*+\n")
 _PROMPT = re.compile(r"^\s*+(?:[$%>❯]\s++|PS[^>\n]{0,200}>\s*+)?")
-_QUOTED = r"""'[^']*+'|"(?:[^"\\]|\\.)*+\""""
+# An open quotation runs to the end, so that time is linear for any text.
+_QUOTED = r"""'[^']*+'?|"(?:[^"\\]|\\.)*+"?"""
 _PIECE = re.compile(
     rf"{_QUOTED}|(?P<blank><[A-Za-z][^<>='\"\n]{{0,80}}>)|(?P<end>\n|&&|;(?=\s))"
     r"|(?P<comment>(?<!\S)#[^\n]*+)|(?P<dash>(?<= )[–—](?:[A-Za-z](?!\S))?)"
@@ -45,7 +46,7 @@ def shell_words(line: str) -> list[str]:
 
 
 def assignments_apart(words: list[str]) -> tuple[dict[str, str], list[str]]:
-    env = {}
+    env: dict[str, str] = {}
     for count, word in enumerate(words):
         if not (assignment := _ASSIGNMENT.fullmatch(word)):
             return env, words[count:]

@@ -1,4 +1,4 @@
-"""A server.json, from the registry or from our own table, as a listing and as drafts. No network."""
+"""A server.json, from the registry or from our own table, as a listing and as drafts."""
 
 import re
 import tomllib

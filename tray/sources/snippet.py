@@ -1,6 +1,7 @@
 """Whatever a README gives: JSON in any client's shape or a part of it, TOML, or commands."""
 
 import contextlib
+import itertools
 import json
 import ntpath
 import os
@@ -9,6 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from tray.catalog.definition import Definition
 from tray.clients.entries import connector_in
@@ -64,19 +66,26 @@ def read_snippet(text: str) -> list[Draft]:
     text = text.translate(_PASTED).replace("\r\n", "\n").replace("\r", "\n")
     parts = _FENCE.split(text)
     blocks = parts[1::2] if len(parts) > 2 else ["".join(parts)]
-    drafts: dict[bytes, Draft] = {}
-    for block in filter(str.strip, blocks):
+    drafts: dict[bytes, Draft] = {}  # READMEs repeat a server for each client.
+    troubles = []
+    for block in filter(str.strip, blocks[:MAX_SERVERS]):
         try:
-            for count, draft in enumerate(_drafts_in(block.removeprefix("\n")), len(drafts)):
-                if count >= MAX_SERVERS:
-                    raise Refusal(f"It has more than {MAX_SERVERS} servers.")
-                drafts[msgspec.json.encode(draft)] = draft  # READMEs repeat one for each client.
+            found = itertools.islice(_drafts_in(block.removeprefix("\n")), MAX_SERVERS + 1)
+            new = [(msgspec.json.encode(draft), draft) for draft in found]
         except Fault as fault:
             where = f" (line {fault.line})" if fault.line else ""
-            raise Refusal(f"The text cannot be read: {fault.cause}{where}.") from fault
+            troubles.append(f"The text cannot be read: {fault.cause}{where}.")
+        except Refusal as refusal:
+            troubles.append(str(refusal))
+        else:
+            if max(len(drafts) + len(new), len(blocks)) > MAX_SERVERS:
+                raise Refusal(f"It has more than {MAX_SERVERS} servers.")
+            drafts.update(new)
     if not drafts:
-        raise Refusal("There is no server in it. It needs a command, or settings with a “command”.")
-    return list(drafts.values())
+        nothing = "There is no server in it. It needs a command, or settings with a “command”."
+        raise Refusal(troubles[0] if troubles else nothing)
+    notes = [f"Another block was passed over. {trouble}" for trouble in troubles[:1]]
+    return [replace(draft, notes=(*draft.notes, *notes)) for draft in drafts.values()]
 
 
 def _drafts_in(block: str) -> Iterator[Draft]:
@@ -104,6 +113,9 @@ def _blanked(block: str, start: int) -> str:
     before = block[:start]
     if "/*" not in before and _PROSE.fullmatch(before):
         block = "\n" * before.count("\n") + block[start:].lstrip(" \t,")
+    end = block.find("\n", max(map(block.rfind, '}]"”')))
+    if end > 0 and "*/" not in block[end:]:
+        block = block[:end]
     return _ELLIPSIS.sub("", block)
 
 
