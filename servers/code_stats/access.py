@@ -89,7 +89,9 @@ def _is_project(folder: Path, env: Mapping[str, str]) -> bool:
     home = _resolved(Path.home())
     if any(above.exists() and folder.samefile(above) for above in (home, *home.parents)):
         return False
-    if folder == folder.parent or (str(folder).startswith(_DRIVE_SHELVES) and os.path.ismount(folder)):
+    if folder == folder.parent or (
+        str(folder).startswith(_DRIVE_SHELVES) and os.path.ismount(folder)
+    ):
         return False
     programs = (_resolved(env[name]) for name in _PROGRAM_FOLDERS if env.get(name))
     return not any(
