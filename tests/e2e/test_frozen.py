@@ -10,6 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from tests.catalog.test_keychain import Desktop
 from tests.conftest import INHERITED
 from tests.support.app import PUPPET, eventually, is_gone
 from tests.support.wire import ERAS, PATIENCE, WireClient
@@ -132,9 +133,14 @@ def test_a_server_gets_its_clients_environment_and_nothing_of_ours(app, frozen, 
     assert seen == expected | {"PATH": seen["PATH"], "PYTHONUTF8": "1"}
 
 
-def test_a_secret_reaches_its_server(app):
-    app.run("add", "puppet", "--secret", "TOKEN", "--", *PUPPET, input="open sesame\n")
-    assert app.connect("puppet").whoami()["env"]["TOKEN"] == "open sesame"
+@pytest.mark.skipif(not shutil.which("gnome-keyring-daemon"), reason="needs gnome-keyring")
+def test_a_secret_goes_to_the_keychain(app, monkeypatch):
+    with monkeypatch.context() as with_programs:
+        with_programs.setenv("PATH", os.defpath)
+        desktop = Desktop(app)
+    app.run("add", "puppet", "--secret", "KEY", "--", *PUPPET, input="sesame", env=desktop.env)
+    assert desktop.secrets() == ["sesame"]
+    assert app.connect("puppet").whoami()["env"]["KEY"] == "sesame"
 
 
 def test_the_window_opens_and_quits(app):
