@@ -5,9 +5,14 @@ import sys
 
 import pytest
 from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QCheckBox
 
 from tests.support.app import PUPPET
-from tray.control.status import MendKind, State
+from tray.catalog.definition import Definition
+from tray.control.clients import Listing, Place
+from tray.control.status import MendKind, ServerStatus, State, Use
+from tray.ui.clients.standing import standing
+from tray.ui.overview.activity import explanation
 from tray.ui.widgets import Button
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs a shell script")
@@ -108,6 +113,43 @@ def test_an_edit_reaches_the_server_and_keeps_what_was_left_alone(desk, app):
     desk.dialog_closes()
     seen = app.connect("patient").whoami()
     assert (seen["argv"], seen["env"]["KEPT"], seen["env"]["COLOUR"]) == (awkward, " x ", "blue")
+
+
+def test_the_rarer_options_are_folded_away_until_one_is_used(desk, app, tmp_path):
+    app.add("puppet")
+    desk.choose("puppet")
+    desk.press("Edit…")
+    assert not desk.visible(QCheckBox)
+    desk.press("More options")
+    desk.press("Add folder")
+    desk.type("Watched path", str(tmp_path))
+    desk.toggle("Keep running")
+    desk.press("Save")
+    desk.sees("Kept running.")
+    saved = app.status("puppet").definition
+    assert (saved.watch, saved.shared, saved.keep_running) == ((str(tmp_path),), False, True)
+    desk.press("Edit…")
+    assert desk.named(QCheckBox, "Keep running").isChecked()
+
+
+@pytest.mark.xfail(reason="Store.as_shipped drops both options")
+def test_a_bundled_server_can_be_shared_and_kept_running(desk, app):
+    desk.choose("notes")
+    desk.press("Options…")
+    desk.toggle("One process for all clients")
+    desk.toggle("Keep running")
+    desk.press("Save")
+    desk.dialog_closes()
+    saved = app.status("notes").definition
+    assert saved.shared and saved.keep_running
+
+
+def test_a_client_of_a_sleeping_server_is_still_connected():
+    use = Use("cursor", "Cursor", State.READY)
+    status = ServerStatus(Definition(name="heron", enabled=True), State.READY, (use,))
+    listing = Listing(Place("cursor"), "Cursor", "mcp.json", True, {"heron": "heron"})
+    assert standing(listing, None, status).text == "Connected, asleep"
+    assert explanation(status) == "Asleep until it is next called. Connected: Cursor."
 
 
 def test_a_folder_is_allowed_for_code_stats(desk, app, tmp_path):

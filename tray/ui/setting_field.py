@@ -25,12 +25,13 @@ class SettingField(QWidget):
         hint: str = "",
         secret: bool = False,
         choices: Sequence[str] = (),
+        required: bool = False,
     ) -> None:
         super().__init__()
         self._setting, self._hint, self._secret = setting, hint, secret
         self.value: Callable[[], SettingValue]
         if setting.multiple:
-            editor = self._several(setting_values(value))
+            editor = self._several(setting_values(value) or [None] * required)
         elif setting.type == "boolean":
             editor = self._tick(value == "true")
         elif choices:
@@ -48,7 +49,7 @@ class SettingField(QWidget):
         field.edit.textChanged.connect(self.changed)
         return field
 
-    def _several(self, values: Sequence[str]) -> QWidget:
+    def _several(self, values: Sequence[str | None]) -> QWidget:
         noun = {"directory": "folder", "file": "file"}.get(self._setting.type, "value")
         fields = FieldList(noun, map(self._line, values), lambda: self._line(None))
         fields.removed.connect(self.changed)

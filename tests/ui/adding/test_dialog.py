@@ -1,4 +1,5 @@
 import json
+import os
 import shlex
 import shutil
 import subprocess
@@ -23,6 +24,8 @@ from tests.ui.adding.steps import (
     titles,
     way,
 )
+from tray.ui.adding.trial import Verdict
+from tray.ui.widgets import CodeBlock
 
 KEY = "grey-and-tall-1234"
 RUN_PUPPET = f"import runpy; runpy.run_path({PUPPET[-1]!r}, run_name='__main__')"
@@ -90,6 +93,8 @@ def test_a_pasted_server_is_filled_in_tested_and_added_to_a_client(cursor, desk,
     desk.type("HERON_API_KEY", KEY)
     desk.press("Test it")
     desk.sees("It works, and has")
+    (verdict,) = desk.visible(Verdict)
+    desk.until(lambda: verdict.label.width() > verdict.width() / 2)
     assert stored(app) == []
     assert all(
         each.accessibleName() or each.text()
@@ -135,6 +140,24 @@ def test_a_failed_test_is_diagnosed_and_mended_in_the_draft(desk, app):
     desk.sees("It works")
     finish(desk)
     assert app.connect("heron").whoami()["env"]["HERON_API_KEY"] == KEY
+
+
+def test_a_mend_keeps_the_answers_and_shows_no_secret(desk, app):
+    entry = puppet("--token", "<YOUR_TOKEN>", env={"HERON_API_KEY": "<YOUR_API_KEY>"})
+    paste(desk, snippet(heron=entry | {"command": "no-such-program"}))
+    desk.type("HERON_API_KEY", KEY)
+    desk.type("YOUR_TOKEN", KEY[::-1])
+    desk.press("Test it")
+    (mend,) = desk.until(
+        lambda: [it for it in desk.visible(QAbstractButton) if it.text().startswith("Locate")]
+    )
+    desk.press(mend.text())
+    desk.pick(sys.executable)
+    assert sys.executable in command(desk) and KEY[::-1] not in command(desk)
+    finish(desk)
+    seen = app.connect("heron").whoami()
+    assert (seen["argv"], seen["env"]["HERON_API_KEY"]) == (["--token", KEY[::-1]], KEY)
+    desk.until(lambda: "--token ••••••" in desk.named(CodeBlock, "Command").toPlainText())
 
 
 def test_a_draft_can_be_edited_and_renamed(desk, app):
@@ -217,7 +240,9 @@ def test_a_chosen_script_can_restart_on_change(desk, app, tmp_path):
     assert app.connect("heron").call("echo", text="here") == "here"
 
 
-def test_a_dropped_bundle_becomes_a_form(desk, app, bundle, tmp_path):
+def test_a_dropped_bundle_becomes_a_form_and_keeps_its_answers_in_an_update(
+    desk, app, bundle, tmp_path
+):
     drop(desk.window, bundle)
     desk.sees("Stands in rivers.")
     desk.type("Key", KEY)
@@ -228,6 +253,14 @@ def test_a_dropped_bundle_becomes_a_form(desk, app, bundle, tmp_path):
     seen = app.connect("heron").whoami()
     assert (seen["env"]["HERON_KEY"], seen["env"]["LOUD"]) == (KEY, "true")
     assert seen["argv"] == ["--note", str(tmp_path)]
+    desk.until(lambda: str(tmp_path) in desk.named(CodeBlock, "Command").toPlainText())
+
+    drop(desk.window, bundle)
+    assert desk.named(QLineEdit, "Key").placeholderText() == "Unchanged"
+    assert desk.named(QLineEdit, "Nest").text() == str(tmp_path)
+    finish(desk)
+    assert stored(app) == ["heron"]
+    assert app.connect("heron").whoami()["env"]["HERON_KEY"] == KEY
 
 
 def test_closing_the_dialog_discards_a_tested_bundle(desk, app, bundle, tmp_path):
@@ -240,7 +273,7 @@ def test_closing_the_dialog_discards_a_tested_bundle(desk, app, bundle, tmp_path
     desk.press("Test it")
     desk.sees("It works")
     desk.press("Cancel")
-    desk.until(lambda: not list(Path(app.home.path).rglob("main.py")))
+    desk.until(lambda: not any("main.py" in files for _, _, files in os.walk(app.home.path)))
     assert stored(app) == []
 
 

@@ -24,7 +24,8 @@ STRANGERS = "Anyone can publish in the registry. Add only what you trust."
 
 
 def _aside(listing: Listing) -> str:
-    name = listing.name if listing.title else ""
+    # A name in the registry says who published it.
+    name = listing.name if listing.title and "/" in listing.name else ""
     facts = ("Deprecated" * listing.is_deprecated, name, listing.version, ", ".join(listing.forms))
     return " · ".join(filter(None, facts))
 

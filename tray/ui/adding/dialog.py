@@ -105,9 +105,9 @@ class AddDialog(Dialog):
         self.saving_made.emit(saving)
         saving.save_next()
 
-    def _began(self, number: int) -> None:
+    def _began(self, number: int, share: float) -> None:
         if self.review:
-            self._show_progress(f"Adding {self.review.list.item(number).text()}…", None)
+            self._show_progress(f"Adding {self.review.list.item(number).text()}…", share or None)
 
     def _halted(self, number: int, why: str) -> None:
         self._saving, self._is_halted = None, True

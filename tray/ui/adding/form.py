@@ -162,6 +162,7 @@ class DraftForm(QWidget):
                 hint="Unchanged" if field.is_kept else field.example,
                 secret=field.secret,
                 choices=field.choices,
+                required=field.required,
             )
             editor.changed.connect(self._revised)
             is_optional = not (field.required or field.type == "boolean")

@@ -37,8 +37,8 @@ class Report(msgspec.Struct):
 
 
 class Saving(QObject):
-    #: The draft of this number is being saved.
-    began = Signal(int)
+    #: The draft of this number is being saved, and this share of them is done.
+    began = Signal(int, float)
     saved = Signal(int)
     #: The number of the draft that it stopped at, and why. No reason: the user stopped it.
     halted = Signal(int, str)
@@ -55,6 +55,7 @@ class Saving(QObject):
         super().__init__(link)
         self._link, self._ticket, self._listings = link, ticket, listings
         self._waiting = deque(chosen.items())
+        self._total = len(chosen)
         self._is_stopped = False
         self._report = Report()
 
@@ -66,7 +67,7 @@ class Saving(QObject):
         if self._is_stopped:
             self._halt(number, CANCELLED)
             return
-        self.began.emit(number)
+        self.began.emit(number, len(self._report.saved) / self._total)
         request = SaveDraft(self._ticket, draft, answers)
         self._link.ask(request, partial(self._saved, number), partial(self._halt, number))
 

@@ -49,7 +49,7 @@ class DiagnosisView(Banner):
                     self._buttons.addWidget(
                         Button(mend.label, action, "primary" if is_first else "normal")
                     )
-            self._buttons.addStretch(1)
+        self._buttons.addStretch(1)  # Even alone: an empty row would squeeze the sentence.
 
     def redefine(self, definition: Definition) -> None:
         raise NotImplementedError

@@ -5,10 +5,12 @@ import subprocess
 import sys
 from functools import partial
 
+from msgspec.structs import replace
 from PySide6.QtWidgets import QLayout, QWidget
 
 from tray.catalog.credentials import is_credential
 from tray.catalog.definition import Definition, Setting
+from tray.catalog.placeholders import spelled_command
 from tray.catalog.settings import setting_values
 from tray.control.servers import RemoveServer
 from tray.control.status import ServerStatus
@@ -26,8 +28,11 @@ NO_KEYCHAIN = "No keychain was found, so its secrets are in a file that only you
 
 
 def command_line(definition: Definition) -> str:
-    words = [definition.command, *definition.args]
-    for value in credentials_in(definition):
+    words = spelled_command(definition, "~", dict.fromkeys(definition.secrets, _HIDDEN))
+    hidden = credentials_in(replace(definition, command=words[0], args=tuple(words[1:])))
+    for key, value in definition.values.items():
+        hidden += [it for it in setting_values(value) if is_credential(key, it)]
+    for value in hidden:
         words = [word.replace(value, _HIDDEN) for word in words]
     line = subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
     return line.replace(_HIDDEN, DOTS)
