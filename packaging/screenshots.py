@@ -25,6 +25,7 @@ from tray.control.clients import Place, Register  # noqa: E402
 from tray.control.servers import SwitchServer  # noqa: E402
 from tray.ui.app import Desktop  # noqa: E402
 from tray.ui.clients.importing import ImportDialog, start_import  # noqa: E402
+from tray.ui.drops import Drop  # noqa: E402
 from tray.ui.theme import Scheme, apply_theme  # noqa: E402
 
 #: For the last layout and paint.
@@ -34,6 +35,15 @@ CURSORS_OWN = {
     "tickets": {"command": "uvx", "args": ["ticket-server"], "env": {"TICKETS_API_KEY": "k" * 20}},
     "calendar": {"command": "npx", "args": ["-y", "calendar-server"]},
     "wiki": {"url": "https://wiki.example/mcp"},
+}
+#: As a README would give it. It is reviewed, and never started.
+README = {
+    "tickets": {
+        "command": "uvx",
+        "args": ["ticket-server", "--archive", "/path/to/folder"],
+        "env": {"TICKETS_API_KEY": "<YOUR_API_KEY>"},
+    },
+    "wiki": {"command": "uvx", "args": ["wiki-server"]},
 }
 
 
@@ -103,6 +113,10 @@ def photograph(app: App, folder: Path) -> None:
         take("diagnosis", "dark", "weather", "Overview", "WEATHER_API_KEY")
         take("logs", "dark", "notes", "Logs", "search_notes")
         apply_theme(qt, "light")
+        adding = window.add_server()
+        adding.take(Drop([], json.dumps({"mcpServers": README})))
+        save("add", adding, "TICKETS_API_KEY")
+        adding.reject()
         window.sidebar.choose_clients()
         save("clients", window, "of its own")
         start_import(window, desktop.link)
