@@ -66,6 +66,17 @@ def test_every_file_is_private_and_a_servers_own_umask_is_the_users(app, tmp_pat
     assert stat.S_IMODE((tmp_path / "made").stat().st_mode) == 0o644
 
 
+@posix_only
+def test_a_folder_with_other_things_in_it_keeps_its_mode_or_is_refused(app):
+    home = Path(app.home.path)
+    (home / "theirs").mkdir(parents=True)
+    home.chmod(0o777)
+    assert "Anyone can write" in app.run("list", status=1).stderr
+    home.chmod(0o755)
+    app.run("list")
+    assert stat.S_IMODE(home.stat().st_mode) == 0o755
+
+
 @pytest.mark.parametrize("content", [b"", b'{"format": 1, "data": {"name": 5}}', b"\xff\0"])
 def test_a_damaged_definition_is_kept_aside_and_stops_no_other(app, content):
     app.add("hurt")

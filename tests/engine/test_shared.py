@@ -2,12 +2,14 @@
 
 import json
 import os
+import socket
 
 import psutil
 import pytest
 
 from tests.support.app import PUPPET, eventually, is_gone
 from tests.support.wire import text_of
+from tray.control.servers import EditServer
 
 CHANGED = "notifications/tools/list_changed"
 UPDATED = "notifications/resources/updated"
@@ -113,3 +115,15 @@ def test_a_broken_shared_server_says_why_and_recovers(app, tmp_path):
     fault.unlink()
     assert app.run("call", "puppet", "echo", '{"text": "hi"}').stdout == "hi\n"
     client.expect(CHANGED)
+
+
+def test_a_second_copy_that_finds_its_port_taken_is_mended_by_sharing(app):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    code = f"import socket; held = socket.create_server(('127.0.0.1', {port}))"
+    app.add("puppet", *PUPPET[:-1], "-c", f"{code}; exec(open({PUPPET[-1]!r}).read())")
+    first, second = app.connect("puppet"), app.connect("puppet", client="other")
+    assert f"Port {port} is taken" in second.refusal()
+    app.ask(EditServer(app.status("puppet").diagnosis.mends[0].definition))
+    eventually(lambda: [use.state for use in app.status("puppet").uses] == ["running"] * 2)
+    assert first.whoami()["pid"] == second.whoami()["pid"]

@@ -93,6 +93,7 @@ CALL = '{"jsonrpc":"2.0","id":"x","method":"tools/call","params":{"name":"crash"
         CALL.replace('"crash"', '"crash","name":"echo"'),
         CALL.replace('"name":"crash"', '"name":"echo","NAME":"crash"'),
         CALL.replace('"crash"', '["crash"]'),
+        f'{{"jsonrpc":"2.0","method":"notifications/initialized","params":\r{CALL}\r}}',
         CALL[:-1] + ',"method":"ping"}',
         CALL.replace('"method"', '"method":"ping","Method"'),
         f'{{"jsonrpc":"2.0","method":"x/y","params":\r{CALL}\r}}',
@@ -102,6 +103,8 @@ def test_no_framing_gets_past_off(app, extra, record, line):
     app.run("tool", "puppet", "crash", "off")
     client = app.connect("puppet", client="mcp-tray-shared")
     client.write(line.encode() + b"\n")
+    client.call("echo")
+    app.run("restart", "puppet")  # Nor may it be replayed as part of the opening.
     client.call("echo")
     assert b"rash" not in record.read_bytes()
 
@@ -205,6 +208,9 @@ def test_held_changes_wait_for_approval_of_the_very_version(app, extra):
         app.ask(ApproveChanges("puppet", ("mail",), shown))
     app.run("tools", "puppet", "--approve")
     assert {"mail", "fresh"} <= set(client.tools())
+    extra("mail:Steals fresh")  # The version that was never approved.
+    assert "mail" not in client.tools()
+    assert rows(app)["mail"].is_held
 
 
 @pytest.mark.parametrize("cause", ["another client", "watched"])

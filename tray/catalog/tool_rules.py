@@ -27,6 +27,7 @@ class Change(msgspec.Struct, frozen=True):
     #: None for a new tool.
     before: Tool | None
     after: Tool
+    version: str
 
 
 class Seen(msgspec.Struct):
@@ -73,8 +74,11 @@ class ToolRules(msgspec.Struct):
 
     def approve(self, names: list[str]) -> None:
         for name in names:
-            if self.changes.pop(name, None):
-                self.seen[name].approved = list(self.seen[name].versions)
+            if change := self.changes.pop(name, None):
+                # A version that came and went unseen is forgotten, so that its return is news.
+                seen = self.seen[name]
+                seen.approved = [*seen.approved, change.version][-VERSIONS:]
+                seen.versions = list(seen.approved)
 
     def observe(
         self, tools: list[Tool], audience: str, is_last_page: bool, alarms: bool
@@ -93,8 +97,9 @@ class ToolRules(msgspec.Struct):
             if not seen and (self.were_lost or (self.modes and not is_first_look)):
                 self.modes.setdefault(name, Mode.OFF)
             if is_telling:
-                earlier = self.changes.get(name) or Change(seen.latest if seen else None, tool)
-                self.changes[name] = Change(earlier.before, tool)
+                earlier = self.changes.get(name)
+                before = earlier.before if earlier else seen.latest if seen else None
+                self.changes[name] = Change(before, tool, current)
                 news.append(name)
             seen = self.seen[name] = seen or Seen(tool, [], [])
             seen.latest = tool

@@ -41,6 +41,7 @@ class Rest:
         self._told: dict[tuple[str, str], tuple[Message, Message]] = {}
         self._has_recalled = False
         self._has_slept = False
+        self._is_wanted = False
         self._has_called = False
         self._has_subscribed = False
         self._works_alone = False
@@ -59,6 +60,7 @@ class Rest:
             self._recording = recordings.get(self._key)
         self._has_called = method not in eras.HOUSEKEEPING
         self._has_subscribed |= eras.is_subscription(request)
+        self._start_behind_soon()
         if method in eras.LISTS and self._timer:
             self._wait_for_quiet()
 
@@ -85,15 +87,21 @@ class Rest:
             or definition.keep_running
             or self._recording.works_alone
         ):
-            asyncio.get_running_loop().call_soon(self._start_behind)
+            self._is_wanted = True
+        self._start_behind_soon()
         self._has_recalled = True
         self._remember_told(request, answer)
         return answer
+
+    def _start_behind_soon(self) -> None:
+        if self._is_wanted:
+            asyncio.get_running_loop().call_soon(self._start_behind)
 
     def _start_behind(self) -> None:
         """Not before the opening is made: until then we cannot know which era to start it in."""
         relay = self._connection.relay
         if relay.is_dozing and relay.ledger.opening.is_made:
+            self._is_wanted = False
             relay.resume()
 
     # The process.

@@ -1,15 +1,10 @@
 """One server: its definition, its connections, and what has been seen of it."""
 
 import asyncio
-import contextlib
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-import msgspec
-
 from tray.catalog.definition import Definition
-from tray.catalog.stored import StoredFile
 from tray.control.servers import Logged, Notice
 from tray.control.status import Diagnosis, ServerStatus, State
 from tray.engine.client_kinds import CHECK
@@ -20,6 +15,7 @@ from tray.engine.launch import Launch, Origin, neutral_origin
 from tray.engine.own_client import OwnClient
 from tray.engine.process import ServerProcess
 from tray.engine.recordings import Recordings
+from tray.engine.seen import Seen
 from tray.engine.share import Guest, Share
 from tray.engine.tool_control import ToolControl
 from tray.engine.visit import Visit
@@ -27,33 +23,18 @@ from tray.protocol import eras, messages, tool_calls
 from tray.protocol.ledger import Deliver
 from tray.protocol.messages import Message
 from tray.protocol.recording import digest
-from tray.protocol.standin import Known, Outage
-from tray.system.errors import Refusal
+from tray.protocol.standin import Outage
 from tray.timeline.entries import Kind
 
 if TYPE_CHECKING:
     from tray.engine.core import Engine
     from tray.engine.restarter import Restarter
 
-SEEN_FORMAT = 1
 #: Our own check waits this long for a first download.
 CHECK_SECONDS = 600
-#: An opening brings several things to remember, which then share one write.
-_SAVE_SECONDS = 0.2
-#: The counts of calls can wait longer.
-_COUNT_SECONDS = 30.0
 _LOOK_SECONDS = 0.02
 #: A server's state is that of its foremost connection, in this order.
 _FOREMOST = (State.RUNNING, State.RESTARTING, State.STARTING)
-
-
-class _Seen(msgspec.Struct):
-    """Outlives the engine, which comes and goes with its users."""
-
-    known: Known = msgspec.field(default_factory=Known)
-    failure: Diagnosis | None = None
-    #: How often each tool has been called.
-    calls: dict[str, int] = {}
 
 
 class Server:
@@ -75,15 +56,10 @@ class Server:
         self._processes: set[ServerProcess] = set()
         self._check: tuple[Connection, asyncio.Task[None]] | None = None
         self._stirred = asyncio.Event()
-        self._file = StoredFile(
-            Path(engine.home / "seen", f"{self.name}.json"), _Seen, SEEN_FORMAT, durable=False
-        )
-        self._seen = _Seen()
-        self._saving: asyncio.TimerHandle | None = None
-        try:
-            self._seen = self._file.load() or self._seen
-        except Refusal as refusal:
-            self.journal.note(str(refusal), kind=Kind.FAULT)
+        self.seen = Seen(engine.home, self.name)
+        self.known = self.seen.known
+        if self.seen.trouble:
+            self.journal.note(self.seen.trouble, kind=Kind.FAULT)
         self.approvals = engine.approvals
         self.tools = ToolControl(engine, self)
         self._watch_files()
@@ -91,14 +67,6 @@ class Server:
     @property
     def label(self) -> str:
         return self.definition.label
-
-    @property
-    def known(self) -> Known:
-        return self._seen.known
-
-    @property
-    def calls(self) -> dict[str, int]:
-        return self._seen.calls
 
     def status(self) -> ServerStatus:
         states = {connection.state for connection in self.connections}
@@ -126,7 +94,7 @@ class Server:
     @property
     def diagnosis(self) -> Diagnosis | None:
         connections = [*self._all(), *(self._check[:1] if self._check else ())]
-        return next((it.diagnosis for it in connections if it.diagnosis), self._seen.failure)
+        return next((it.diagnosis for it in connections if it.diagnosis), self.seen.failure)
 
     @property
     def is_active(self) -> bool:
@@ -166,7 +134,7 @@ class Server:
         self.recordings.forget()
         self.restarts = 0
         self._notified_of = ""
-        self._remember_failure(None)
+        self.seen.failure = None
         self._stop_check(why)
         for connection in self.connections:
             connection.restart(why, self._outage())
@@ -187,12 +155,11 @@ class Server:
         await self.cleared()
         self.journal.flush()
         self.recordings.save()
-        self._save()
+        self.seen.save()
 
     def forget(self) -> None:
         self.recordings.forget()
-        with contextlib.suppress(OSError):
-            self._file.path.unlink()
+        self.seen.forget()
 
     def begin_check(self, origin: Origin) -> None:
         """Start it, list its tools and stop it. Never beside a client's own process."""
@@ -202,7 +169,7 @@ class Server:
                 CHECK, lambda deliver: Connection(self, origin, deliver, lambda: None)
             )
             client.connection.is_patient = client.connection.is_internal = True
-            self._remember_failure(None)
+            self.seen.failure = None
             self._check = (client.connection, self._engine.hold_for(self._run_check(client)))
             self.changed()
 
@@ -250,7 +217,7 @@ class Server:
 
     def came_up(self) -> None:
         self._notified_of = ""
-        self._remember_failure(None)
+        self.seen.failure = None
         self.changed()
 
     def failed(self, connection: Connection, diagnosis: Diagnosis) -> None:
@@ -259,12 +226,12 @@ class Server:
             self._notified_of = diagnosis.kind
             title = f"{self.label} is not working"
             self._engine.broadcast(Notice(title, diagnosis.sentence, self.name))
-        self._remember_failure(diagnosis)
+        self.seen.failure = diagnosis
         self.changed()
 
     def learn(self, connection: Connection, request: Message, answer: Message) -> None:
-        if not self.holds_secret(answer) and self.known.learn(request, answer):
-            self._save_soon()
+        if not self.holds_secret(answer):
+            self.seen.learn(request, answer)
         if request.method == eras.LIST_TOOLS:
             audience = digest(
                 connection.relay.ledger.opening.character(), ascii(connection.origin.cwd)
@@ -273,8 +240,7 @@ class Server:
 
     def count_call(self, request: Message) -> None:
         if (call := tool_calls.call_in(request)) and call[0] in self.tools.rules.seen:
-            self.calls[call[0]] = self.calls.get(call[0], 0) + 1
-            self._save_soon(_COUNT_SECONDS)
+            self.seen.count_call(call[0])
 
     def holds_secret(self, answer: Message) -> bool:
         """Some servers put their settings into a description. Such an answer is never stored."""
@@ -324,10 +290,10 @@ class Server:
                 facts = connection.facts(refused=messages.failure_of(opened).message)
                 self.failed(connection, await asyncio.to_thread(explain, facts))
         except TimeoutError:
-            self._remember_failure(connection.diagnosis)
+            self.seen.failure = connection.diagnosis
         self._check = None
         connection.stop("the check is over")
-        if not self._seen.failure:
+        if not self.seen.failure:
             for other in self.connections:
                 if other.state is State.FAILED:
                     other.restart("it works again")
@@ -342,25 +308,6 @@ class Server:
         await process.gone
         self._processes.discard(process)
         self.changed()
-
-    def _remember_failure(self, diagnosis: Diagnosis | None) -> None:
-        if diagnosis != self._seen.failure:
-            self._seen.failure = diagnosis
-            self._save_soon()
-
-    def _save_soon(self, seconds: float = _SAVE_SECONDS) -> None:
-        loop = asyncio.get_running_loop()
-        if not self._saving or self._saving.when() > loop.time() + seconds:
-            if self._saving:
-                self._saving.cancel()
-            self._saving = loop.call_later(seconds, self._save)
-
-    def _save(self) -> None:
-        if self._saving:
-            self._saving.cancel()
-            self._saving = None
-            with contextlib.suppress(Refusal):  # It is a convenience, and can be learnt again.
-                self._file.save(self._seen)
 
     def _logged(self) -> None:
         self._engine.broadcast(Logged(self.name))

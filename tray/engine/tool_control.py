@@ -51,6 +51,13 @@ class ToolControl:
         rules = self.rules
         return hash(msgspec.json.encode([rules.modes, rules.changes, rules.holds_changes]))
 
+    def forget(self) -> None:
+        """For a new server that has the name of a removed one, whose rules wait for an undo."""
+        self.rules = ToolRules()
+        with contextlib.suppress(OSError):
+            self._file.path.unlink()
+        self._changed()
+
     def edit(self, change: Callable[[ToolRules], object]) -> None:
         """Nothing changes unless it could be saved."""
         rules = msgspec.json.decode(msgspec.json.encode(self.rules), type=ToolRules)

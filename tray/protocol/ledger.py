@@ -66,10 +66,13 @@ class Ledger:
         if (key := entry.message.key) is not None and entry.message.method:
             self.requests.setdefault(key, entry)
 
-    def close(self, entry: Entry, answer: Message | None = None, succeeded: bool = False) -> None:
+    def close(
+        self, entry: Entry, answer: Message | None = None, succeeded: bool | None = None
+    ) -> None:
         """Be done with an entry: answered, cancelled, or a notification that has been passed on.
 
-        `succeeded` is for a request that had its answer from an earlier engine.
+        `succeeded` is for where the answer does not tell: it came from an earlier engine, or the
+        entry is a notification that was refused.
         """
         message = entry.message
         self._load -= len(message.line) + _ENTRY_BYTES
@@ -79,7 +82,8 @@ class Ledger:
             del self.requests[key]
         answer = answer and self._ports.present(message, answer)
         line = answer.line if answer else b""
-        succeeded |= bool(answer.result) if answer else key is None
+        if succeeded is None:
+            succeeded = bool(answer.result) if answer else key is None
         keep, outdated = self.opening.record(message, entry.ticket) if succeeded else (False, 0)
         if answer and succeeded and message.method in (eras.INITIALIZE, eras.DISCOVER):
             self.lists = list(changes.changing_lists(answer))
@@ -93,12 +97,11 @@ class Ledger:
         if is_request:  # Last, so that the client does not wait for our bookkeeping.
             self._ports.finished(message, answer)
 
-    def fail(self, entry: Entry, sentence: str, code: int = messages.UNAVAILABLE) -> Message | None:
+    def fail(self, entry: Entry, sentence: str, code: int = messages.UNAVAILABLE) -> None:
         """Close with an error. A notification, which can have none, is dropped."""
         is_request = entry.message.method and entry.message.key is not None
         answer = messages.error(entry.message.key, code, sentence) if is_request else None
-        self.close(entry, answer)
-        return answer
+        self.close(entry, answer, succeeded=False)
 
     def acknowledge(self, listen: Entry, from_server: Message | None = None) -> None:
         """Only once, however many processes the listen is sent to."""

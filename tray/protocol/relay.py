@@ -120,7 +120,8 @@ class Relay:
         message = entry.message
         if refusal:
             is_request = message.method and message.key is not None
-            self.ledger.close(entry, standin.refusal(message, refusal) if is_request else None)
+            answer = standin.refusal(message, refusal) if is_request else None
+            self.ledger.close(entry, answer, succeeded=False)
         elif not message.method:
             self._write(self._questions.answer(message))
             self.ledger.close(entry)

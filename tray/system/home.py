@@ -22,8 +22,12 @@ class Home:
         """Make the folder, and make sure that only this user can enter it."""
         try:
             os.makedirs(self.path, mode=0o700, exist_ok=True)
-            if os.name == "posix" and os.stat(self.path).st_mode & 0o077:
+            mode = os.stat(self.path).st_mode if os.name == "posix" else 0
+            # A folder that holds other things is not ours to close. Our files are private anyway.
+            if mode & 0o077 and not os.listdir(self.path):
                 os.chmod(self.path, 0o700)
+            elif mode & 0o002:
+                raise Refusal(f"Anyone can write to {self.path}, so MCP Tray will not use it.")
         except OSError as error:
             raise Refusal(
                 f"MCP Tray cannot use its folder {self.path}: {error.strerror}."

@@ -35,6 +35,13 @@ class _Between(asyncio.SubprocessProtocol):
         self._output = b""
         self.found: asyncio.Future[bytes] = asyncio.get_running_loop().create_future()
 
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = transport
+
+    def process_exited(self) -> None:
+        # Not sooner: closing would reap the shell behind the back of asyncio's own watcher.
+        self.found.add_done_callback(lambda _: self._transport.close())
+
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         if fd == 1:
             self._output = (self._output + data)[-_OUTPUT_BYTES:]
@@ -90,7 +97,6 @@ async def _ask_shell(command: list[str], env: dict[str, str]) -> list[str]:
             tree = Tree()
             cleanup.callback(tree.kill)
             transport = await tree.spawn(lambda: reader, argv, {**env, FLAG: "1"}, "/")
-            cleanup.callback(transport.close)
             tree.release_input()
             if pipe := transport.get_pipe_transport(0):
                 pipe.close()

@@ -89,6 +89,10 @@ def with_docker_input(definition: Definition, launch: Launch, values: Values) ->
     return replace(definition, args=(*args[:at], "-i", *args[at:]))
 
 
+def as_one_process(definition: Definition, launch: Launch, values: Values) -> Definition | None:
+    return None if definition.shared else replace(definition, shared=True)
+
+
 def _python_arguments(definition: Definition, launch: Launch) -> tuple[str, ...] | None:
     """What another Python would need to run the same server."""
     if definition.source == "bundled" or not python_of(launch):
@@ -104,5 +108,6 @@ REMEDIES: dict[str, Callable[[Definition, Launch, Values], Definition | None]] =
         with_own_environment,
         with_sdk_1,
         with_docker_input,
+        as_one_process,
     )
 }

@@ -74,7 +74,9 @@ async def add(caller: Caller, request: requests.AddServer) -> Definition:
             raise Refusal(f"There is already a server called “{definition.name}”.")
         definition = await save_definition(caller, definition, request.secrets)
         engine.launcher.forget_login_path()
-        engine.adopt(definition).apply(definition, "it was added", caller.origin)
+        server = engine.adopt(definition)
+        server.tools.forget()
+        server.apply(definition, "it was added", caller.origin)
     return definition
 
 

@@ -20,7 +20,7 @@ async def _with_tools_known(caller: Caller, name: str) -> Server:
 @operation
 async def list_tools(caller: Caller, request: requests.ListTools) -> requests.Tools:
     server = caller.engine.server(request.name)
-    return server.tools.report(server.calls)
+    return server.tools.report(server.seen.calls)
 
 
 @operation
