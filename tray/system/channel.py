@@ -16,9 +16,17 @@ if sys.platform == "win32":
     import _winapi
 
     _CONNECT_MILLISECONDS = 2000
+    #: An engine that is alive answers at once.
+    _PROOF_SECONDS = 15.0
+    #: SECURITY_SQOS_PRESENT, SECURITY_IDENTIFICATION: the pipe's owner may not act as our account.
+    _NO_IMPERSONATION = 0x110000
 
     def address_file(home: Home) -> str:
-        """Pipe names are machine-wide, so the engine picks a random one and writes it here."""
+        """It holds the pipe's random name, a word for callers to say, and the engine's reply.
+
+        Pipe names are machine-wide, and after a crash any account could take this one. Only
+        the engine knows the reply, so a caller tells nothing until it has heard that.
+        """
         return home / "engine.pipe"
 
     class Channel(io.RawIOBase):
@@ -28,14 +36,30 @@ if sys.platform == "win32":
             self._handle = 0
             self._reading: _winapi.Overlapped | None = None
             self._milliseconds = _winapi.INFINITE
-            with open(address_file(home), encoding="ascii") as file:
-                name = file.read()
+            with open(address_file(home), encoding="ascii", errors="ignore") as file:
+                name, _, words = file.read().partition(" ")
+            word, _, reply = words.encode().partition(b" ")
+            if not reply:
+                raise ConnectionRefusedError(name)
+            self._open(name)
+            try:
+                self.set_patience(_PROOF_SECONDS)
+                self.send(word)
+                if self.read(len(reply)) != reply:
+                    raise ConnectionRefusedError(name)
+            except OSError:
+                self.close()
+                raise
+            self.set_patience(None)
+
+        def _open(self, name: str) -> None:
             access = _winapi.GENERIC_READ | _winapi.GENERIC_WRITE
+            flags = _winapi.FILE_FLAG_OVERLAPPED | _NO_IMPERSONATION
             while not self._handle:
                 _winapi.WaitNamedPipe(name, _CONNECT_MILLISECONDS)
                 try:
                     self._handle = _winapi.CreateFile(
-                        name, access, 0, 0, _winapi.OPEN_EXISTING, _winapi.FILE_FLAG_OVERLAPPED, 0
+                        name, access, 0, 0, _winapi.OPEN_EXISTING, flags, 0
                     )
                 except OSError as error:
                     if error.winerror != _winapi.ERROR_PIPE_BUSY:

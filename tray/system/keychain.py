@@ -5,6 +5,7 @@ from the environment that the engine was started in. So each call says which bus
 """
 
 import contextlib
+import itertools
 import os
 import sys
 import threading
@@ -26,6 +27,43 @@ class KeychainRefusal(Refusal):
 class NoKeychain(KeychainRefusal):
     def __init__(self) -> None:
         super().__init__("The keychain cannot be reached. Open MCP Tray, and try again.")
+
+
+class InPieces:
+    """A keychain that takes long values, over Windows's, which takes 1,280 UTF-16 units."""
+
+    #: A character is at most two units. The last piece is shorter, even if that makes it empty.
+    CHARACTERS = 640
+
+    def __init__(self, keyring: Any) -> None:
+        self._keyring = keyring
+
+    def get_password(self, service: str, account: str) -> str | None:
+        pieces = list(self._stored(service, account).values())
+        return "".join(pieces) if pieces and len(pieces[-1]) < self.CHARACTERS else None
+
+    def set_password(self, service: str, account: str, value: str) -> None:
+        starts = range(0, len(value) + 1, self.CHARACTERS)
+        for name, start in zip(self._names(account), starts, strict=False):
+            self._keyring.set_password(service, name, value[start : start + self.CHARACTERS])
+
+    def delete_password(self, service: str, account: str) -> None:
+        for name in self._stored(service, account):
+            self._keyring.delete_password(service, name)
+
+    def _stored(self, service: str, account: str) -> dict[str, str]:
+        pieces = {}
+        for name in self._names(account):
+            if (piece := self._keyring.get_password(service, name)) is None:
+                break
+            pieces[name] = piece
+            if len(piece) < self.CHARACTERS:
+                break
+        return pieces
+
+    def _names(self, account: str) -> Iterator[str]:
+        yield account
+        yield from (f"{account} part {number}" for number in itertools.count(2))
 
 
 def session_bus(env: Mapping[str, str]) -> str:
@@ -69,7 +107,7 @@ def _keychain(bus: str) -> Iterator[Any]:
             os.environ[_BUS] = bus
         try:
             keyring.core.init_backend()  # Which one works depends on the bus.
-            yield keyring
+            yield InPieces(keyring) if sys.platform == "win32" else keyring
         except keyring.errors.NoKeyringError as error:
             raise NoKeychain from error
         except Exception as error:  # Each system's back end raises its own kinds.

@@ -13,22 +13,46 @@ from tray.system.home import Home
 Factory = Callable[[], asyncio.Protocol]
 
 if sys.platform == "win32":
-    from tray.system.files import write_atomically
+    from typing import cast
+
+    from tray.system.files import remove, write_atomically
+
+    class _Door(asyncio.Protocol):
+        """Other accounts may open a pipe to read it. They hear nothing, and never become a peer."""
+
+        def __init__(self, word: bytes, reply: bytes, factory: Factory) -> None:
+            self._word = word
+            self._reply = reply
+            self._factory = factory
+
+        def connection_made(self, transport: asyncio.BaseTransport) -> None:
+            self._transport = cast(asyncio.Transport, transport)
+
+        def data_received(self, data: bytes) -> None:
+            if data != self._word:  # The pipe is in message mode, so it comes in one piece.
+                self._transport.close()
+                return
+            self._transport.write(self._reply)
+            protocol = self._factory()
+            self._transport.set_protocol(protocol)
+            protocol.connection_made(self._transport)
 
     @contextlib.asynccontextmanager
     async def listening(home: Home, factory: Factory) -> AsyncIterator[None]:
-        # Other accounts may open a pipe for reading only, and the engine never speaks first.
         name = rf"\\.\pipe\mcp-tray-{os.urandom(16).hex()}"
         loop = asyncio.get_running_loop()
-        [server] = await loop.start_serving_pipe(factory, name)  # type: ignore[attr-defined]
+        word, reply = (os.urandom(16).hex().encode() for _ in range(2))
+        [server] = await loop.start_serving_pipe(  # type: ignore[attr-defined]
+            lambda: _Door(word, reply, factory), name
+        )
         address = Path(channel.address_file(home))
-        write_atomically(address, name.encode())
+        write_atomically(address, b" ".join([name.encode(), word, reply]))
         try:
             yield
         finally:
             server.close()
             with contextlib.suppress(OSError):
-                address.unlink()
+                remove(address)
 
 else:
     import tempfile

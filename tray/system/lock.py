@@ -11,10 +11,10 @@ _PAUSE = 0.01
 if sys.platform == "win32":
     import msvcrt
 
-    def _take(descriptor: int) -> None:
+    def _take(descriptor: int, mode: int = msvcrt.LK_NBLCK) -> None:
         # A locked range cannot be read, so lock one far beyond the holder's id.
         os.lseek(descriptor, 1 << 20, os.SEEK_SET)
-        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        msvcrt.locking(descriptor, mode, 1)
         os.lseek(descriptor, 0, os.SEEK_SET)
 
 else:
@@ -56,5 +56,7 @@ class Lock:
 
     def release(self) -> None:
         if self._descriptor is not None:
+            if sys.platform == "win32":  # Windows frees a closed file's locks only in its own time.
+                _take(self._descriptor, msvcrt.LK_UNLCK)
             os.close(self._descriptor)
             self._descriptor = None
