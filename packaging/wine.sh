@@ -15,11 +15,11 @@ for program in wine micromamba ld uv; do
   command -v "$program" >/dev/null || { echo "$0 needs $program." >&2; exit 1; }
 done
 
-# Windows Python cannot start with a plain file as its output, hence `cat`. Without Wine's device
-# service, `stat` is ten times quicker.
+# Windows Python cannot start with a plain file as its output, hence `cat`. Without Wine's mount
+# manager, `stat` is ten times quicker.
 in_wine() {
   env -i PATH="$PATH" HOME="$folder/home" LANG=C.UTF-8 WINEPREFIX="$folder/prefix" WINEDEBUG=-all \
-    WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe,winedbg.exe,winedevice.exe=' \
+    WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe,winedbg.exe,mountmgr.sys=' \
     WINEPATH="Z:$python;Z:$python/Library/bin" "$@" </dev/null 2>&1 | cat
 }
 

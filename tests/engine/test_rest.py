@@ -79,6 +79,7 @@ def test_resource_lists_and_secrets_are_never_recorded(app, tmp_path):
     assert b"a://private" not in kept
 
 
+@pytest.mark.skipif(os.name == "nt", reason="making a link needs a privilege")
 @pytest.mark.parametrize("era", ERAS)
 def test_a_list_that_has_changed_meanwhile_is_announced_on_waking(app, tmp_path, era):
     tools = tmp_path / "tools"

@@ -14,6 +14,7 @@ from tray.catalog.definition import Definition
 from tray.control.client import Control
 from tray.control.servers import AddServer, EditServer, ListServers, StopEverything
 from tray.link import engine_is_running
+from tray.system.daemon import READY
 from tray.system.home import Home
 from tray.system.program import connector_command, python_module
 from tray.timeline.reader import TimelineReader
@@ -93,7 +94,9 @@ class App:
             module, _, constant = name.partition("_")
             lines.append(f"importlib.import_module('tray.engine.{module}').{constant} = {value}")
         command = [sys.executable, "-I", "-c", "\n".join([*lines, "main()"])]
-        subprocess.run([*command, "engine", "--home", self.home.path], capture_output=True)
+        command += ["engine", "--home", self.home.path]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as starter:
+            assert starter.stdout.read(len(READY)) == READY
 
     def engine(self):
         return psutil.Process(int(Path(self.home / "engine.lock").read_text()))

@@ -26,7 +26,7 @@ def holds_network_socket(root: int) -> bool | None:
             own_ends = {each.laddr for each in sockets}
             if any(each.raddr not in own_ends for each in sockets):
                 return True
-        except psutil.AccessDenied:
+        except (psutil.AccessDenied, RuntimeError):  # The second: Windows would not say.
             return True
         except psutil.NoSuchProcess:
             continue
