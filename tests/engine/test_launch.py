@@ -126,6 +126,21 @@ def test_on_windows_npx_gets_its_arguments_whole(tmp_path, monkeypatch, command)
     assert launch.argv == (str(tmp_path / "node.exe"), str(script), *AWKWARD)
 
 
+def test_on_windows_only_what_can_be_started_is_found(tmp_path, monkeypatch):
+    for name in ("a/tide", "a/tide.js", "b/tide.cmd"):
+        write(tmp_path / name)
+    folders = [str(tmp_path / "a"), f'"{tmp_path / "b"}"']
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", "win32")
+        found = commands.find_program("tide", folders, "", {"PATHEXT": ".JS;.EXE;.CMD;"})
+    assert found == str(tmp_path / "b" / "tide.cmd")
+
+
+def test_a_batch_file_whose_own_path_would_be_misread_is_refused():
+    with pytest.raises(Refusal, match="misread the path"):
+        commands.without_batch_file([r"C:\R&D\tide.cmd"], None)
+
+
 def test_cmd_stays_around_anything_else():
     assert commands.without_cmd(["cmd", "/c", "dir"]) == ["cmd", "/c", "dir"]
 

@@ -10,15 +10,18 @@ _INTERPRETER = re.compile(rb"#![ \t]*(?:\S*/env[ \t]+(?:(?:-\S+|\w+=\S*)[ \t]+)*
 # cmd.exe reads these in a batch file's arguments, and Python quotes for it only around spaces.
 _UNSAFE_IN_BATCH = re.compile(r'[%"\r\n]')
 _NEEDS_QUOTES = re.compile(r"[&|<>^()]")
+#: PATHEXT also lists kinds, such as `.js`, that only a shell can start.
+_STARTABLE = (".com", ".exe", ".bat", ".cmd")
 
 
 def find_program(command: str, folders: list[str], cwd: str, env: dict[str, str]) -> str | None:
     """A file that merely lacks the right to run is found too, but last: its error says more."""
     suffixes = [""]
     if sys.platform == "win32":
-        known = env.get("PATHEXT", ".COM;.EXE;.BAT;.CMD").lower().split(";")
+        known = {*_STARTABLE, *filter(None, env.get("PATHEXT", "").lower().split(";"))}
         # Never the bare name: Node ships a shell script called `npx` beside `npx.cmd`.
-        suffixes = [""] if os.path.splitext(command)[1].lower() in known else known
+        suffixes = [""] if os.path.splitext(command)[1].lower() in known else list(_STARTABLE)
+        folders = [folder.strip('"') for folder in folders]  # Some installers quote theirs.
     places = [""] if os.path.dirname(command) else folders
     paths = (os.path.join(cwd, place, command + suffix) for place in places for suffix in suffixes)
     files = [path for path in paths if os.path.isfile(path)]
@@ -66,6 +69,11 @@ def without_batch_file(argv: list[str], node: str | None) -> list[str]:
     node = beside if os.path.isfile(beside) else node
     if node and os.path.isfile(script):
         return [node, script, *argv[1:]]
+    if "%" in argv[0] or (" " not in argv[0] and {"&", "^"} & set(argv[0])):
+        raise Refusal(
+            f"Windows would misread the path of the batch file {argv[0]}. "
+            "Use the program that the batch file runs as the command."
+        )
     for position, argument in enumerate(argv[1:], 1):
         is_quoted = " " in argument or "\t" in argument
         if _UNSAFE_IN_BATCH.search(argument) or (_NEEDS_QUOTES.search(argument) and not is_quoted):
