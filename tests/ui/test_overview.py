@@ -132,7 +132,6 @@ def test_the_rarer_options_are_folded_away_until_one_is_used(desk, app, tmp_path
     assert desk.named(QCheckBox, "Keep running").isChecked()
 
 
-@pytest.mark.xfail(reason="Store.as_shipped drops both options")
 def test_a_bundled_server_can_be_shared_and_kept_running(desk, app):
     desk.choose("notes")
     desk.press("Options…")

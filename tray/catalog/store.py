@@ -58,6 +58,8 @@ class Store:
             cwd=definition.cwd,
             secrets=definition.secrets,
             env=definition.env | shipped.env,
+            shared=definition.shared,
+            keep_running=definition.keep_running,
         )
 
     def save(self, definition: Definition) -> None:
