@@ -1,4 +1,4 @@
-"""The entry point. A client's connector goes straight through, without loading the parser."""
+"""The entry point. The connector and the window go straight through, without the parser."""
 
 import sys
 
@@ -16,16 +16,22 @@ def main() -> int:
             from tray.engine.main import serve
 
             return serve(Home(home))
+        case []:
+            return _open_window(Home())
+        case ["--home", home]:
+            return _open_window(Home(home))
+        case ["--home", home, "--login"]:
+            return _open_window(Home(home), at_login=True)
         case arguments:
             from tray.cli.main import run_command
 
             return run_command(arguments, open_window=_open_window, connect=_connect)
 
 
-def _open_window(home: Home) -> int:
+def _open_window(home: Home, at_login: bool = False) -> int:
     from tray.ui.app import run
 
-    return run(home)
+    return run(home, at_login)
 
 
 def _connect(home: Home, server: str) -> int:

@@ -1,1 +1,1 @@
-from tests.ui.desk import desk  # noqa: F401
+from tests.ui.desk import desk, launch  # noqa: F401

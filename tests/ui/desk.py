@@ -1,5 +1,8 @@
 """The real window on a real engine, worked with the mouse and the keyboard."""
 
+import json
+from pathlib import Path
+
 import pytest
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QAbstractButton, QCheckBox, QFileDialog, QLabel, QLineEdit
@@ -27,6 +30,10 @@ class Desk:
 
     def status(self, name):
         return next((each for each in self.link.snapshot.servers if each.name == name), None)
+
+    def remembered(self):
+        file = Path(self.link.home / "window.json")
+        return json.loads(file.read_text())["data"] if file.exists() else {}
 
     def visible(self, kind):
         return [each for each in self.window.findChildren(kind) if each.isVisible()]
@@ -116,6 +123,27 @@ def desk(qapp, qtbot, app):
     desk = Desk(qtbot, desktop)
     desk.until(lambda: desk.window.page)
     yield desk
+    put_away(qapp, desktop)
+
+
+@pytest.fixture
+def launch(qapp, qtbot, app):
+    """Opens the app as a launch does, with its first run."""
+    apply_theme(qapp)
+    app.home.create()
+    desktops = []
+
+    def launch(at_login=False):
+        desktops.append(desktop := Desktop(app.home))
+        desktop.launch(at_login)
+        return Desk(qtbot, desktop)
+
+    yield launch
+    for desktop in desktops:
+        put_away(qapp, desktop)
+
+
+def put_away(qapp, desktop):
     desktop.shut_down()
     for each in (desktop.link, desktop.window):
         each.deleteLater()

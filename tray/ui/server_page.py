@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 from tray.control.servers import RestartServer, SwitchServer
 from tray.control.status import ServerStatus
 from tray.ui.engine import EngineLink
-from tray.ui.marks import MARKS
 from tray.ui.sidebar import Sidebar
 from tray.ui.theme import GAP, MARGIN, SECTION_GAP
+from tray.ui.tools.pause import look
 from tray.ui.widgets import Button, Glyph, Label, Switch, column, row
 
 if TYPE_CHECKING:
@@ -31,6 +31,12 @@ def _overview(link: EngineLink) -> Pane:
     return OverviewPane(link)
 
 
+def _tools(link: EngineLink) -> Pane:
+    from tray.ui.tools.pane import ToolsPane
+
+    return ToolsPane(link)
+
+
 def _logs(link: EngineLink) -> Pane:
     from tray.ui.logs.pane import LogPane
 
@@ -45,6 +51,7 @@ def _inspector(link: EngineLink) -> Pane:
 
 TABS: dict[str, Callable[[EngineLink], Pane]] = {
     "Overview": _overview,
+    "Tools": _tools,
     "Logs": _logs,
     "Inspector": _inspector,
 }
@@ -78,13 +85,12 @@ class ServerPage(QWidget):
         self.setLayout(column(header, self.tabs, gap=GAP))
         self.show_server(status)
         self._build_tab()
+        link.changed.connect(self._show_state)
 
     def show_server(self, status: ServerStatus) -> None:
         self._status = status
-        mark = MARKS[status.state]
         self.title.setText(status.definition.label)
-        self.state.setText(status.summary)
-        self._mark.set_icon(mark.icon, mark.tint)
+        self._show_state()
         self.switch.setChecked(status.definition.enabled)
         self.restart.setVisible(status.definition.enabled)
         for pane in self.panes.values():
@@ -97,6 +103,11 @@ class ServerPage(QWidget):
         for pane in self.panes.values():
             pane.shut_down()
 
+    def _show_state(self) -> None:
+        mark, words = look(self._status, self._link.snapshot.is_paused)
+        self.state.setText(words)
+        self._mark.set_icon(mark.icon, mark.tint)
+
     def _build_tab(self) -> None:
         name = list(TABS)[self.tabs.currentIndex()]
         if name not in self.panes:
@@ -104,10 +115,10 @@ class ServerPage(QWidget):
             if layout := self.tabs.currentWidget().layout():
                 layout.addWidget(cast(QWidget, pane))
             if wanted := getattr(pane, "inspection_wanted", None):
-                wanted.connect(self._inspect)
+                wanted.connect(self.inspect)
             pane.show_server(self._status)
 
-    def _inspect(self, server: str, method: str, params: dict[str, Any]) -> None:
+    def inspect(self, server: str, method: str, params: dict[str, Any]) -> None:
         # In the log of all servers, the call may be another's.
         if server != self._status.name and (sidebar := self.window().findChild(Sidebar)):
             sidebar.choose(server)

@@ -21,9 +21,9 @@ from tray.control.servers import SwitchServer
 from tray.control.status import ServerStatus, State
 from tray.ui import theme
 from tray.ui.engine import EngineLink
-from tray.ui.marks import MARKS, tally
 from tray.ui.painting import fonts, paint_line, paint_switch
 from tray.ui.search_box import SearchBox
+from tray.ui.tools import pause
 from tray.ui.widgets import (
     SWITCH_SIZE,
     Button,
@@ -47,6 +47,7 @@ class ServerModel(QAbstractListModel):
     def __init__(self) -> None:
         super().__init__()
         self.servers: tuple[ServerStatus, ...] = ()
+        self.is_paused = False
 
     def show(self, servers: tuple[ServerStatus, ...]) -> None:
         before = self.servers
@@ -68,15 +69,16 @@ class ServerModel(QAbstractListModel):
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         server = self.servers[index.row()]
+        _, summary = pause.look(server, self.is_paused)
         match role:
             case Role.DisplayRole:
                 return server.definition.label
             case Role.AccessibleTextRole:
-                return f"{server.definition.label}, {server.summary}"
+                return f"{server.definition.label}, {summary}"
             case Role.AccessibleDescriptionRole:
                 return "Press Space to switch it on or off."
             case Role.ToolTipRole:
-                return plain_tooltip(f"{server.definition.label}\n{server.summary}")
+                return plain_tooltip(f"{server.definition.label}\n{summary}")
             case Role.CheckStateRole:
                 on = server.definition.enabled
                 return Qt.CheckState.Checked if on else Qt.CheckState.Unchecked
@@ -112,7 +114,8 @@ class ServerDelegate(QStyledItemDelegate):
             painter.drawRoundedRect(area.adjusted(0, 1, 0, -1), 8, 8)
         painter.setBrush(Qt.BrushStyle.NoBrush)
 
-        mark, side = MARKS[server.state], theme.ICON_SIZE + 2
+        mark, summary = pause.look(server, self._model.is_paused)
+        side = theme.ICON_SIZE + 2
         picture = theme.pixmap(mark.icon, mark.tint, side, painter.device().devicePixelRatio())
         painter.drawPixmap(area.left() + PADDING, area.center().y() - side // 2 + 1, picture)
 
@@ -125,7 +128,7 @@ class ServerDelegate(QStyledItemDelegate):
         strong, small = fonts(option.font)
         paint_line(painter, line, server.definition.label, strong, "text")
         tint = "danger" if server.state is State.FAILED else "muted"
-        paint_line(painter, line.translated(0, height + 2), server.summary, small, tint)
+        paint_line(painter, line.translated(0, height + 2), summary, small, tint)
         painter.restore()
 
     def editorEvent(
@@ -146,6 +149,8 @@ class ServerDelegate(QStyledItemDelegate):
 class Sidebar(QFrame):
     #: `chosen` is another server, its status has changed, or `clients` has been chosen or left.
     changed = Signal()
+    #: The user has gone to a page, even the one that was chosen already.
+    picked = Signal()
 
     def __init__(self, link: EngineLink) -> None:
         super().__init__()
@@ -161,7 +166,9 @@ class Sidebar(QFrame):
         self.list.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self.list.setModel(self.model)
         self.list.setItemDelegate(self._delegate)
-        self.list.selectionModel().currentChanged.connect(self.changed)
+        self.list.selectionModel().currentChanged.connect(self._moved)
+        self.list.pressed.connect(self.picked)
+        self.list.activated.connect(self.picked)
         self.list.selectionModel().selectionChanged.connect(self._selected)
         self.clients = Button("Clients", self.choose_clients, "page", icon="clients")
         self.clients.setCheckable(True)
@@ -182,13 +189,17 @@ class Sidebar(QFrame):
         self._no_match = Label("No server matches.", "caption")
         self._no_match.setIndent(PADDING)
         self._no_match.hide()
+        self.pause = Button("Pause all", self._flip_pause, "quiet", icon="state-paused")
         self.stop = Button("Stop everything", role="quiet", icon="power")
         self.quit = Button("Quit", role="quiet")
+        self.preferences = Button(role="quiet", icon="preferences", tip="Preferences")
 
         brand = row(Glyph("app", size=26), Label("MCP Tray", "heading"), None, margin=theme.GAP)
         heading = row(Label("Servers", "section"), None, self._tally)
         heading.setContentsMargins(PADDING, theme.GAP, PADDING, 0)
-        footer = row(self.stop, None, self.quit)
+        footer = column(
+            row(self.pause, None), row(self.stop, None, self.preferences, self.quit, gap=2), gap=0
+        )
         servers = column(heading, self.filter, self._no_match, self.list)
         self.setLayout(column(brand, self.add, self.clients, servers, footer, margin=PADDING))
         self.setFixedWidth(WIDTH_IN_CHARACTERS * self.fontMetrics().horizontalAdvance("x"))
@@ -213,6 +224,7 @@ class Sidebar(QFrame):
     def choose_clients(self) -> None:
         self.clients.setChecked(True)
         self.list.clearSelection()
+        self.picked.emit()
         self.changed.emit()
 
     def show_troubles(self, files: int) -> None:
@@ -240,6 +252,11 @@ class Sidebar(QFrame):
             self.list.setCurrentIndex(self.model.index(matches.index(True)))
             self.list.setFocus()
 
+    def _moved(self, now: QModelIndex, before: QModelIndex) -> None:
+        if before.isValid():  # Otherwise the list has just been filled.
+            self.picked.emit()
+        self.changed.emit()
+
     def _selected(self) -> None:
         if self.list.selectionModel().hasSelection() and self.clients.isChecked():
             self.clients.setChecked(False)
@@ -256,7 +273,8 @@ class Sidebar(QFrame):
         servers = self._link.snapshot.servers
         self.model.show(servers)
         self._apply_filter()
-        self._tally.setText(tally(servers))
+        self._tally.setText(pause.headline(self._link.snapshot))
+        self._show_pause()
         if before and not self.chosen:
             self._keep_to(self.model.find(before.name))
         if not self.chosen:  # Where the chosen server has gone, its neighbour takes its place.
@@ -265,6 +283,17 @@ class Sidebar(QFrame):
             self.choose(self._expected)
             self._expected = ""
         self.changed.emit()
+
+    def _show_pause(self) -> None:
+        if (is_paused := self._link.snapshot.is_paused) != self.model.is_paused:
+            self.model.is_paused = is_paused
+            self.list.viewport().update()
+            self.pause.setText(pause.action_words(self._link.snapshot))
+            self.pause.setAccessibleName(self.pause.text())
+            theme.set_icon(self.pause, "play" if is_paused else pause.PAUSED.icon)
+
+    def _flip_pause(self) -> None:
+        pause.set_paused(self._link, not self.model.is_paused)
 
     def _flip(self, server: ServerStatus) -> None:
         self._link.ask(SwitchServer(server.name, not server.definition.enabled))

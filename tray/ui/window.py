@@ -16,6 +16,7 @@ from tray.ui.drops import accept_drag, dropped
 from tray.ui.engine import EngineLink
 from tray.ui.server_page import TABS, ServerPage
 from tray.ui.sidebar import Sidebar
+from tray.ui.tools import pause
 from tray.ui.widgets import Banner, Button, EmptyView, column, row
 
 if TYPE_CHECKING:
@@ -40,8 +41,13 @@ class MainWindow(QWidget):
         self.sidebar = Sidebar(link)
         #: Faults of our own state, for as long as they last.
         self.problems = Banner()
+        self.paused = pause.pause_banner(link)
         #: The latest refusal or notice, until it is dismissed.
         self.message = Banner(closable=True)
+        #: An error that nothing expected, until it is dismissed.
+        self.fault = Banner(closable=True)
+        #: A page that stands in for the chosen server's until the user goes elsewhere.
+        self._cover: QWidget | None = None
         self._first = Button("Add server", self.add_server, "primary", icon="plus")
         self.empty = EmptyView(
             "server", "Starting…", "Your servers will be listed in a moment.", self._first
@@ -52,9 +58,8 @@ class MainWindow(QWidget):
         self._pages = QStackedWidget()
         self._pages.addWidget(self.empty)
 
-        self.setLayout(
-            row(self.sidebar, column(self.problems, self.message, self._pages, gap=0), gap=0)
-        )
+        beside = column(self.problems, self.fault, self.paused, self.message, self._pages, gap=0)
+        self.setLayout(row(self.sidebar, beside, gap=0))
         self.setMinimumSize(SMALLEST_SIZE)
         self.resize(FIRST_SIZE.boundedTo(self.screen().availableSize()))
         self.sidebar.list.setFocus()
@@ -66,6 +71,8 @@ class MainWindow(QWidget):
         for number, tab in enumerate(TABS, 1):
             QShortcut(QKeySequence(f"Ctrl+{number}"), self, lambda tab=tab: self.show_tab(tab))
         QShortcut(QKeySequence("Ctrl+0"), self, self.sidebar.choose_clients)
+        QShortcut(QKeySequence("Ctrl+,"), self, self.sidebar.preferences.click)
+        self.sidebar.picked.connect(self.uncover)
         self.directory.changed.connect(self._count_troubles)
         self.directory.removed.connect(self._offer_undo)
         self.directory.refused.connect(self._show_refusal)
@@ -89,22 +96,34 @@ class MainWindow(QWidget):
             self.sidebar.choose_clients()
         elif notice.server:
             self.sidebar.choose(notice.server)
-            self.show_tab("Overview")
+            self.show_tab("Tools" if notice.page == "tools" else "Overview")
         self.present()
 
     def show_notice(self, notice: Notice) -> None:
-        """For a desktop with no notifications."""
         if self.sidebar.clients.isChecked():
             is_there = notice.page == "clients"
         else:
-            is_there = bool(self._shown and self._shown.name == notice.server)
+            is_there = bool(self._shown and self._shown.name == notice.server and not notice.page)
         if is_there:
             return  # Its page is saying the same.
         leads = notice.page or notice.server
         buttons = [Button("Show", lambda: self.follow(notice))] if leads else []
         self.message.say(f"{notice.title}\n{notice.text}", "warning", *buttons)
 
+    def cover(self, page: QWidget) -> None:
+        self._cover = page
+        self._pages.addWidget(page)
+        self._refresh()
+
+    def uncover(self) -> None:
+        if self._cover:
+            self._cover = self._shown = None
+            if not self.sidebar.clients.isChecked() and (chosen := self.sidebar.chosen):
+                self.sidebar.choose(chosen.name)
+            self._refresh()
+
     def show_tab(self, name: str) -> None:
+        self.uncover()
         if self.page:
             self.page.show_tab(name)
 
@@ -164,8 +183,13 @@ class MainWindow(QWidget):
 
     def _refresh(self) -> None:
         self.problems.say("\n".join(self._link.snapshot.problems), "danger")
+        self.paused.say(pause.SENTENCE if self._link.snapshot.is_paused else "")
         status = self.sidebar.chosen
-        if self.sidebar.clients.isChecked():
+        if self._cover:
+            self._pages.setCurrentWidget(self._cover)
+            self.sidebar.list.clearSelection()
+            status = None
+        elif self.sidebar.clients.isChecked():
             self._pages.setCurrentWidget(self._clients_page())
             status = None
         elif status is None:
