@@ -20,6 +20,7 @@ from tray.ui.clients.standing import Standing, place_standing, place_title, stan
 from tray.ui.marks import MARKS
 from tray.ui.painting import fonts, paint_line
 from tray.ui.sidebar import PADDING, Index, Role
+from tray.ui.tools.costs import HOW, client_cost
 from tray.ui.widgets import Tone, plain_tooltip
 
 COLUMN_CHARACTERS = 22
@@ -67,6 +68,9 @@ class GridModel(QAbstractTableModel):
         listing = self.listings[column]
         return place_standing(listing, self._directory.offers.get(listing.place))
 
+    def cost(self, column: int) -> str:
+        return client_cost(self.servers, self.listings[column].servers)
+
     def rowCount(self, parent: Index | None = None) -> int:
         return len(self.servers)
 
@@ -92,6 +96,8 @@ class GridModel(QAbstractTableModel):
             return None
         if way == ACROSS:
             text, tip = self.listings[section].title, self.listings[section].path
+            if cost := self.cost(section):
+                tip += f"\n\n{cost}. {HOW}"
         else:
             text = tip = self.servers[section].definition.label
         return text if role == Role.DisplayRole else plain_tooltip(tip)
@@ -163,6 +169,8 @@ class _Header(QHeaderView):
             _paint_icon(painter, end + 2, line.center().y() + 1, "control-down", "faint")
             words = self._model.heading(section)
             paint_line(painter, line.translated(0, height), words.text, small, _tint(words.tone))
+            cost = self._model.cost(section)
+            paint_line(painter, line.translated(0, 2 * height), cost, small, "muted")
         painter.restore()
 
 
@@ -184,7 +192,7 @@ class Grid(QTableView):
         letter, line = self.fontMetrics().horizontalAdvance("x"), self.fontMetrics().height()
         across.setMinimumSectionSize(COLUMN_CHARACTERS * letter)
         across.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        across.setFixedHeight(2 * line + 14)
+        across.setFixedHeight(3 * line + 14)
         across.setCursor(Qt.CursorShape.PointingHandCursor)
         down.setDefaultSectionSize(2 * line + 12)
         down.setFixedWidth(NAME_CHARACTERS * letter)

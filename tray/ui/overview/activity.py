@@ -35,6 +35,11 @@ def explanation(status: ServerStatus) -> str:
     )
 
 
+def reopen_advice(status: ServerStatus) -> str:
+    stale = spoken_list(list(dict.fromkeys(use.title for use in status.uses if use.must_reopen)))
+    return f"Reopen {stale} to see this server's tools as they are now." if stale else ""
+
+
 class Activity(QWidget):
     def __init__(self, link: EngineLink) -> None:
         super().__init__()
@@ -63,9 +68,7 @@ class Activity(QWidget):
         self._status = status
         self.blurb.setText(status.definition.blurb)
         self.blurb.setVisible(bool(status.definition.blurb))
-        stale = list(dict.fromkeys(use.title for use in status.uses if use.must_reopen))
-        advice = f"Reopen {spoken_list(stale)} to see this server's tools as they are now."
-        self.reopen.say(advice if stale else "", "accent")
+        self.reopen.say(reopen_advice(status), "accent")
         self.explanation.setText(explanation(status))
         for widget in (self._rule, self.explanation):
             widget.setVisible(bool(self.explanation.text()))

@@ -1,0 +1,1 @@
+"""What each tool may do: the Tools tab, the question before a call, and the pause."""
