@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QAbstractButton
 
 from tests.support.app import PATIENCE
@@ -15,6 +16,7 @@ from tray.ui.inspector.pane import InspectorPane
 from tray.ui.theme import apply_theme
 
 SPECIMEN = [sys.executable, "-I", str(Path(__file__).with_name("specimen.py"))]
+ARCHIVE = [*SPECIMEN[:2], str(Path(__file__).with_name("archive.py"))]
 
 
 class Hands:
@@ -51,7 +53,7 @@ class Inspector(Hands):
         self.form = self.page.arguments.form
         self.link.changed.connect(self._follow)
         self.link.start()
-        self.pane.resize(760, 560)
+        self.pane.resize(800, 600)
         self.pane.show()
 
     def _follow(self):
@@ -97,7 +99,11 @@ class Inspector(Hands):
     def run(self, tool=None):
         if tool:
             self.choose(tool)
+        rows = self.pane.history.calls
+        before = rows.count()
         self.press(self.page, self.page.run.text())
+        # Until then, the result on show may be that of an earlier call.
+        self.until(lambda: rows.count() > before)
         return self.outcome()
 
     def outcome(self):
@@ -113,6 +119,14 @@ class Inspector(Hands):
 
     def text(self):
         return self.blocks()[0].text.text()
+
+
+@pytest.fixture
+def opened(monkeypatch):
+    """The addresses that would have gone to the system's browser."""
+    urls = []
+    monkeypatch.setattr(QDesktopServices, "openUrl", lambda url: not urls.append(url.toString()))
+    return urls
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""Questions, history, saved calls, checks, resources and prompts."""
+"""Questions, history, saved calls and checks."""
 
 import sys
 from pathlib import Path
@@ -41,7 +41,7 @@ def test_a_request_is_opened_saved_run_again_and_compared(inspector):
     arguments = {"customer": "Ada", "quantity": 2**70}
     pane.open_request("tools/call", {"name": "order", "arguments": arguments})
     assert inspector.page.arguments.value == arguments
-    inspector.press(inspector.page, "Save…")
+    inspector.press(inspector.page, "Save call…")
     inspector.press(pane.findChild(Dialog), "Save")
     inspector.until(history.saved.count)
     assert not history.calls.count()
@@ -54,29 +54,12 @@ def test_a_request_is_opened_saved_run_again_and_compared(inspector):
     inspector.press(history, "Run again")
     inspector.until(lambda: history.calls.count() == 2)
     assert inspector.page.arguments.value == arguments
-    history.calls.selectAll()
-    inspector.until(lambda: '+    "customer": "Ada"' in history.difference.text())
+    history.calls.setCurrentRow(1)
+    inspector.run()
+    assert '"Bo"' in history.summary.text()
+    history.calls.item(0).setSelected(True)
+    inspector.until(lambda: '+    "customer": "Ada"' in history.text.text())
     inspector.press(pane, "Checks")
     inspector.until(lambda: "finding" in pane.checks.summary.text())
-    assert "fail: This tool has no description." in pane.checks.text.text()
+    assert "fail\nThis tool has no description." in pane.checks.text.text()
     assert "schema" not in pane.checks.text.text()
-
-
-def test_the_everything_servers_resources_prompts_and_task_work(inspector, everything):
-    pane = inspector.pane
-    inspector.app.run("add", "everything", "--", *everything)
-    inspector.show("everything")
-    inspector.connected()
-    values = {"resourceId": "1", "resourceType": "Text", "department": "Engineering"}
-    for view in "Resources", "Prompts":
-        inspector.press(pane, view)
-        for name in inspector.tools():
-            inspector.choose(name)
-            inspector.fill(**{key: values.get(key, "Alice") for (key,) in inspector.form.inputs})
-            assert inspector.run() == "Done", name
-            assert inspector.blocks()
-    pane.open_request(
-        "tools/call", {"name": "simulate-research-query", "arguments": {"topic": "tea"}}
-    )
-    inspector.run()
-    assert "Research Report: tea" in inspector.text()

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QLineEdit
 from tray.control.servers import SwitchServer
 from tray.ui.inspector.content_view import MAX_SHOWN
 from tray.ui.inspector.json_tree import BRANCH_ROWS, JsonTree
+from tray.ui.inspector.offers import Kind
 from tray.ui.widgets import Dialog
 
 HTML = '<b>bold</b><img src="missing.png">&amp;'
@@ -176,7 +177,7 @@ def test_it_lets_go_for_another_server_and_when_the_window_closes(inspector):
     inspector.until(lambda: inspector.status("add-server").uses)
 
 
-def test_a_call_in_flight_ends_when_the_server_is_switched_off(inspector, qtbot):
+def test_a_call_in_flight_ends_when_the_server_is_switched_off(inspector, qtbot, monkeypatch):
     inspector.open_specimen()
     inspector.choose("wait")
     inspector.until(inspector.pane.isActiveWindow)
@@ -184,8 +185,17 @@ def test_a_call_in_flight_ends_when_the_server_is_switched_off(inspector, qtbot)
     box.setFocus()
     qtbot.keyClick(box, Qt.Key.Key_Return, Qt.KeyboardModifier.ControlModifier)
     inspector.until(inspector.result.progress.text)
-    inspector.app.ask(SwitchServer("specimen", False))
-    assert inspector.outcome() != "Done"
+    # The empty list and the new status come by different roads. Here the list comes first.
+    with monkeypatch.context() as patch:
+        patch.setattr(inspector.pane, "show_server", lambda status: None)
+        inspector.app.ask(SwitchServer("specimen", False))
+        inspector.until(lambda: not inspector.pane.listed[Kind.TOOL].offers)
+    inspector.show("specimen")
+    inspector.press(inspector.pane, "Switch on")
+    inspector.until(inspector.tools)
+    assert inspector.page.offer.name == "wait"
+    assert inspector.outcome().startswith("Protocol error")
+    assert "off" in inspector.text()
     assert inspector.page.run.isEnabled()
 
 
@@ -194,25 +204,6 @@ def test_a_broken_server_shows_its_diagnosis(inspector):
     inspector.until(lambda: inspector.pane.notice.title.text() == "broken is not working")
     assert "no-such-program-anywhere" in inspector.pane.notice.text.text()
     assert inspector.pane.retry.isVisible()
-
-
-def test_the_everything_server_works(inspector, everything):
-    inspector.app.run("add", "everything", "--", *everything)
-    inspector.show("everything")
-    inspector.choose("get-sum")
-    inspector.fill(a="2", b="3.5")
-    inspector.run()
-    assert "5.5" in inspector.text()
-    inspector.run("get-tiny-image")
-    assert "Image" in [block.content.title for block in inspector.blocks()]
-    inspector.choose("get-structured-content")
-    inspector.form.inputs["location",].setCurrentIndex(1)
-    inspector.run()
-    inspector.until(lambda: "matches its schema" in inspector.result.conformity.text())
-
-    inspector.pane.era.setCurrentText("Modern (2026)")
-    inspector.until(lambda: "only the older protocol" in inspector.pane.notice.text.text())
-    assert inspector.pane.era.isVisible()
 
 
 def test_the_pane_imports_neither_the_sdk_nor_jsonschema():

@@ -13,7 +13,7 @@ from tray.ui.inspector.form import Form
 from tray.ui.inspector.inputs import Note, TextBox
 from tray.ui.inspector.shapes import shape_of, starting_members
 from tray.ui.inspector.values import parse, written
-from tray.ui.widgets import column, row, scrolling, set_variant
+from tray.ui.widgets import Button, column, row, scrolling, set_variant
 
 #: The pause in typing after which the other side follows and the arguments are checked.
 SETTLE_MS = 250
@@ -42,6 +42,11 @@ class ArgumentsEditor(QWidget):
         self.json_error.setProperty("tone", "danger")
         self.json_side = QWidget()
         self.json_side.setLayout(column(self.json, self.json_error, gap=4))
+        #: For the owner to place, among its own buttons.
+        self.as_json = Button("JSON", None, "quiet", icon="code", tip="Show this as JSON too")
+        self.as_json.setCheckable(True)
+        self.as_json.setChecked(True)
+        self.as_json.toggled.connect(self.json_side.setVisible)
         self._settle = QTimer(self, singleShot=True, interval=SETTLE_MS)
         self._settle.timeout.connect(lambda: self._judge(None))
 
@@ -65,7 +70,7 @@ class ArgumentsEditor(QWidget):
     def submit(self, judged: Callable[[Verdict], object]) -> None:
         """`judged` hears the verdict, unless the arguments change first or are not JSON."""
         if self.json_error.text():
-            self.json_side.show()
+            self.as_json.setChecked(True)
             self.json.setFocus()
         else:
             self._tried = True

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from PySide6.QtGui import QFont, QTextCharFormat
 from PySide6.QtWidgets import QWidget
 
 from tray.timeline import entries
@@ -22,20 +23,24 @@ NAME_LENGTH, TOOL_COUNT = 63, 100
 TELLING_WORDS = 2
 MAX_FINDINGS = 500
 
+#: What it is about, and a sentence.
+Finding = tuple[str, str]
+
+_SERVER = "This server"
 _DRAFT_7 = "http://json-schema.org/draft-07/schema#"
 _DRAFT_2020 = "https://json-schema.org/draft/2020-12/schema"
 
 
-def findings(offers: list[Offer]) -> Iterator[str]:
+def findings(offers: list[Offer]) -> Iterator[Finding]:
     tools = [offer for offer in offers if offer.kind is Kind.TOOL]
     if len(tools) > TOOL_COUNT:
-        yield f"There are {len(tools)} tools. Windsurf takes {TOOL_COUNT} in all."
+        yield _SERVER, f"There are {len(tools)} tools. Windsurf takes {TOOL_COUNT} in all."
     for name, count in collections.Counter(tool.name for tool in tools).items():
         if count > 1:
-            yield f"{one_line(name)}: {count} tools have this name."
+            yield one_line(name), f"{count} tools have this name."
     for offer in offers:
         for fault in _faults(offer):
-            yield f"{one_line(offer.label)}: {fault}"
+            yield one_line(offer.label), fault
 
 
 def _faults(offer: Offer) -> Iterator[str]:
@@ -60,14 +65,15 @@ def _faults(offer: Offer) -> Iterator[str]:
         yield f"These arguments have no description: {one_line(', '.join(bare))}."
 
 
-def noise(timeline: str) -> list[str]:
+def noise(timeline: str) -> Iterator[Finding]:
     count, latest = 0, ""
     for part in TimelineReader(timeline).parts():
         for entry in entries.parse(part.lines):
             if entry.kind is entries.Kind.STDOUT:
                 count, latest = count + 1, entry.text
-    words = "of text on stdout, which is for the protocol alone. The latest"
-    return [f"The log has {counted(count, 'line')} {words}: {one_line(latest)}"] if count else []
+    if count:
+        words = "of text on stdout, which is for the protocol alone. The latest"
+        yield _SERVER, f"The log has {counted(count, 'line')} {words}: {one_line(latest)}"
 
 
 class ChecksView(QWidget):
@@ -75,7 +81,7 @@ class ChecksView(QWidget):
         super().__init__()
         self._background = background
         self._edition = 0
-        self._found: list[str] = []
+        self.found: list[Finding] = []
         self.summary = Label(role="heading")
         self.text = TextBox("Findings")
         self.text.setReadOnly(True)
@@ -83,33 +89,49 @@ class ChecksView(QWidget):
         self.setLayout(column(self.summary, about, self.text))
 
     def examine(self, offers: list[Offer], timeline: str) -> None:
-        def proceed(found: list[str]) -> None:
+        def proceed(found: list[Finding]) -> None:
             if edition != self._edition:
                 return
-            for sentence in found[: max(0, MAX_FINDINGS - len(self._found))]:
-                self.text.appendPlainText(f"• {sentence}")
-            self._found += found
+            self.found += found
             if not schemas or not self.isVisible():
-                self.summary.setText(counted(len(self._found), "finding"))
+                self._show()
                 return
             # One at a time, so that checking a call's arguments never waits long.
-            what, schema = schemas.pop()
+            name, side, schema = schemas.pop()
             draft = _DRAFT_7 if "/draft-0" in text_at(schema, "$schema") else _DRAFT_2020
-            self._background.check(self, {"$ref": draft}, schema, partial(judged, what))
+            self._background.check(self, {"$ref": draft}, schema, partial(judged, name, side))
 
-        def judged(what: str, verdict: Verdict) -> None:
+        def judged(name: str, side: str, verdict: Verdict) -> None:
             faults = [f"is invalid at {problem}" for problem in verdict.problems[:1]]
             faults += [f"was not checked: {verdict.unchecked}."] if verdict.unchecked else []
-            proceed([f"{what} {fault}" for fault in faults])
+            proceed([(name, f"The {side} schema {fault}") for fault in faults])
 
         self._edition = edition = self._edition + 1
-        self._found = []
+        self.found = []
         self.text.clear()
         self.summary.setText("Checking…")
         schemas = [
-            (f"{one_line(offer.name)}: The {side} schema", schema)
+            (one_line(offer.name), side, schema)
             for offer in reversed(offers)
             for side, schema in (("output", offer.output_schema), ("input", offer.input_schema))
             if schema and offer.kind is Kind.TOOL
         ]
         self._background.run(self, lambda: [*noise(timeline), *findings(offers)], proceed)
+
+    def _show(self) -> None:
+        count = len(self.found)
+        self.summary.setText(counted(count, "finding") if count else "No findings")
+        grouped = collections.defaultdict(list)
+        for subject, sentence in self.found[:MAX_FINDINGS]:
+            grouped[subject].append(sentence)
+        if count > MAX_FINDINGS:
+            grouped["And more"].append(f"Only the first {MAX_FINDINGS} are listed.")
+        bold = QTextCharFormat()
+        bold.setFontWeight(QFont.Weight.DemiBold)
+        cursor = self.text.textCursor()
+        cursor.beginEditBlock()
+        for subject, sentences in grouped.items():
+            cursor.insertText(subject, bold)
+            cursor.insertText("\n".join(["", *sentences, "\n"]), QTextCharFormat())
+        cursor.endEditBlock()
+        self.text.moveCursor(cursor.MoveOperation.Start)

@@ -56,12 +56,16 @@ class ContentView(QWidget):
             details.append(QLocale.c().formattedDataSize(len(content.data), 1, _SI))
         self.caption = Note(" · ".join(filter(None, details)), "section")
         self.uri = Note(clipped(content.uri, 300), "mono")
-        for part in self.caption, self.uri, self.note:
+        for part in self.uri, self.note:
             self._body.addWidget(part)
-        layout = row(gap=4)
-        layout.addLayout(self._body, 1)
-        layout.addLayout(column(self._tools, None))
-        self.setLayout(layout)
+        if self.caption.text():
+            heading = row(self._tools)
+            heading.insertWidget(0, self.caption, 1)
+            self.setLayout(column(heading, self._body, gap=0))
+        else:
+            layout = row(self.caption, column(self._tools, None), gap=4)
+            layout.insertLayout(0, self._body, 1)
+            self.setLayout(layout)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
 
         if content.text is not None:
@@ -76,7 +80,7 @@ class ContentView(QWidget):
 
     def _add_tool(self, tip: str, icon: str, action: Callable[[], object]) -> Button:
         button = Button("", action, "quiet", icon=icon, tip=tip)
-        button.setStyleSheet("padding: 5px")
+        button.setStyleSheet("padding: 3px 5px")
         self._tools.addWidget(button)
         return button
 

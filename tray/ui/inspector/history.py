@@ -1,52 +1,37 @@
 """The saved calls and this sitting's calls, to be opened, run again or compared."""
 
-import difflib
 import time
 from functools import partial
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QLineEdit, QStackedWidget, QWidget
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtWidgets import QLineEdit, QListWidgetItem, QStackedWidget, QWidget
 
 from tray.system.errors import Refusal
+from tray.ui import theme
 from tray.ui.inspector.background import Background
-from tray.ui.inspector.inputs import RowList, TextBox, one_line
+from tray.ui.inspector.comparison import DiffColours, compare
+from tray.ui.inspector.content_view import MAX_SHOWN
+from tray.ui.inspector.inputs import Note, RowList, TextBox, one_line
 from tray.ui.inspector.offers import Offer
 from tray.ui.inspector.reports import Call
-from tray.ui.inspector.result_view import ResultView
+from tray.ui.inspector.result_view import HEADLINES, ResultView
 from tray.ui.inspector.saved import Saved, SavedCalls
-from tray.ui.inspector.values import brief, written
-from tray.ui.theme import SECTION_GAP
-from tray.ui.widgets import Banner, Button, Dialog, Label, column, row
+from tray.ui.inspector.values import brief, clipped, written
+from tray.ui.widgets import Banner, Button, Dialog, EmptyView, Label, column, plain_tooltip, row
 
 MAX_CALLS = 100
 MAX_BYTES = 32 << 20
-#: Of each call, in a comparison. Its cost grows with the square.
-MAX_COMPARED_LINES = 2000
-MAX_COMPARED_LINE = 500
 LIST_WIDTH = 220
+MAX_SUMMARY = 160
 
 
-def compare(older: Call, newer: Call) -> str:
-    def lines(call: Call) -> list[str]:
-        whole = {
-            call.offer.kind: call.offer.name,
-            "arguments": call.arguments,
-            "answer": call.outcome and call.outcome.body,
-        }
-        return written(whole, 2).split("\n")
+_NOTHING = "No calls yet", "Run a tool, and it is listed here."
+_CHOOSE = "Choose a call", "See it, or run it again. Choose two recent ones to compare them."
 
-    before, after = lines(older), lines(newer)
-    if before == after:
-        return "The arguments and the answers are the same."
-    diff = difflib.unified_diff(
-        before[:MAX_COMPARED_LINES], after[:MAX_COMPARED_LINES], "earlier", "later", lineterm=""
-    )
-    shown = [line[:MAX_COMPARED_LINE] for line in diff]
-    if max(len(before), len(after)) > MAX_COMPARED_LINES:
-        shown.append(
-            f"The calls differ. Only their first {MAX_COMPARED_LINES:,} lines are compared."
-        )
-    return "\n".join(shown)
+
+def _ending(call: Call) -> tuple[str, str, str]:
+    assert call.outcome
+    return HEADLINES[call.outcome.ending]
 
 
 class HistoryView(QWidget):
@@ -68,20 +53,24 @@ class HistoryView(QWidget):
         self._open = Button("Open", partial(self._reopen, False))
         self._again = Button("Run again", partial(self._reopen, True), "primary", icon="play")
         self._delete = Button("Delete", self._delete_saved, "danger")
-        self._summary = Label(role="muted", wrap=True)
+        self._title, self.summary = Note(role="heading"), Note()
+        self._hint = EmptyView("tool")
         self.result = ResultView(background)
-        self.difference = TextBox("Differences", mono=True)
-        self.difference.setReadOnly(True)
+        self.text = TextBox("Arguments, or differences", mono=True)
+        self.text.setReadOnly(True)
+        DiffColours(self.text.document())
         self._detail = QStackedWidget()
-        for view in QWidget(), self.result, self.difference:
+        for view in self._hint, self.result, self.text:
             self._detail.addWidget(view)
-        side = column(Label("Saved", "section"), self.saved, Label("Recent", "section"), gap=4)
-        side.setStretch(1, 1)
-        side.addWidget(self.calls, 3)
-        layout = row(side, gap=SECTION_GAP)
-        layout.addLayout(
-            column(self._summary, row(self._again, self._open, self._delete, None), self._detail), 1
-        )
+        self._saved_part = QWidget()
+        self._saved_part.setLayout(column(Label("Saved", "section"), self.saved, gap=4))
+        side = column(gap=12)
+        side.addWidget(self._saved_part, 1)
+        side.addLayout(column(Label("Recent", "section"), self.calls, gap=4), 3)
+        layout = row(side, gap=theme.SECTION_GAP)
+        buttons = row(self._again, self._open, self._delete, None)
+        layout.addLayout(column(self._title, self.summary, buttons, self._detail), 1)
+        theme.current.changed.connect(self._mark_outcomes)
         self.setLayout(layout)
         self._show()
 
@@ -94,9 +83,24 @@ class HistoryView(QWidget):
         self._change({})
 
     def add(self, call: Call) -> None:
-        self._calls.insert(0, call)
+        chosen = self._chosen()
         clock = time.strftime("%X", time.localtime(call.made))
-        self.calls.insertItem(0, f"{clock}  {one_line(call.offer.label)}")
+        item = QListWidgetItem(f"{one_line(call.offer.label)}\n{clock} · {_ending(call)[0]}")
+        item.setToolTip(plain_tooltip(brief(call.arguments, MAX_SUMMARY)))
+        # The list reports its selection halfway through a change, with the old row numbers.
+        with QSignalBlocker(self.calls):
+            self._calls.insert(0, call)
+            self.calls.insertItem(0, item)
+            self._trim()
+        item.setIcon(theme.icon(*_ending(call)[1:]))
+        if not chosen or chosen != self._chosen():
+            self._show()
+
+    def _mark_outcomes(self) -> None:
+        for index, call in enumerate(self._calls):
+            self.calls.item(index).setIcon(theme.icon(*_ending(call)[1:]))
+
+    def _trim(self) -> None:
         sizes = [sum(len(each.line) for each in kept.messages) for kept in self._calls]
         while len(sizes) > MAX_CALLS or (len(sizes) > 1 and sum(sizes) > MAX_BYTES):
             sizes.pop()
@@ -135,6 +139,7 @@ class HistoryView(QWidget):
                 self.saved.clear()
                 self._saved = found
                 self.saved.addItems([one_line(name) for name in found])
+                self._show()
 
         server = self._server
         self._background.run(self, change, done)
@@ -155,22 +160,32 @@ class HistoryView(QWidget):
     def _show(self) -> None:
         def compared(text: str) -> None:
             if chosen == self._chosen():
-                self.difference.setPlainText(text)
+                self.text.setPlainText(text)
 
         chosen = self._chosen()
         one = chosen[0] if len(chosen) == 1 else None
         for button in self._open, self._again:
             button.setVisible(bool(one))
         self._delete.setVisible(bool(one and not one.outcome))
-        hint = "Choose a call to see it, or two recent ones to compare them."
-        self._summary.setText(
-            f"{one_line(one.offer.name)}  {brief(one.arguments, 300)}" if one else hint
-        )
+        self._saved_part.setVisible(bool(self._saved))
+        self._title.say(one_line(one.offer.label) if one else "")
+        self.summary.say("")
         self.result.show_call(one if one and one.outcome else None)
-        self._detail.setCurrentIndex(2 if len(chosen) == 2 else 1 if one and one.outcome else 0)
-        self.difference.clear()
-        if len(chosen) == 2:
+        self.text.clear()
+        view: QWidget = self.text
+        if one and one.outcome:
+            view = self.result
+            self.summary.say(brief(one.arguments, MAX_SUMMARY) if one.arguments else "")
+        elif one:
+            self.text.setPlainText(clipped(written(one.arguments, 2), MAX_SHOWN))
+        elif len(chosen) == 2:
+            self._title.say("Two calls compared")
+            self.summary.say("− is the earlier call, and + the later.")
             self._background.run(self, partial(compare, *chosen), compared)
+        else:
+            view = self._hint
+            self._hint.say(*(_CHOOSE if self._calls or self._saved else _NOTHING))
+        self._detail.setCurrentWidget(view)
 
     def _reopen(self, run: bool) -> None:
         for call in self._chosen():

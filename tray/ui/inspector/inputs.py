@@ -4,11 +4,21 @@ import math
 
 from PySide6.QtCore import QSize, QStringListModel, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QFontMetricsF, QKeyEvent, QResizeEvent, QWheelEvent
-from PySide6.QtWidgets import QComboBox, QCompleter, QListWidget, QPlainTextEdit, QSizePolicy
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QCompleter,
+    QListWidget,
+    QPlainTextEdit,
+    QSizePolicy,
+)
 
 from tray.ui import theme
 from tray.ui.inspector.values import clipped
 from tray.ui.widgets import Label, TextRole
+
+#: A view with less width than this puts its parts under one another.
+NARROW = 440
 
 
 class TextBox(QPlainTextEdit):
@@ -145,6 +155,11 @@ class Note(Label):
     def say(self, text: str) -> None:
         self.setText(text)
         self.setVisible(bool(text))
+
+
+def stack_if(narrow: bool, layout: QBoxLayout) -> None:
+    ways = QBoxLayout.Direction
+    layout.setDirection(ways.TopToBottom if narrow else ways.LeftToRight)
 
 
 def one_line(text: str, limit: int = 120) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from PySide6.QtCore import QSize
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QHeaderView, QTreeWidget, QTreeWidgetItem
 
@@ -65,6 +65,8 @@ class JsonTree(QTreeWidget):
         self.setIndentation(16)
         self.setFont(theme.mono_font())
         self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Fixed)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setColumnWidth(1, 1)  # It stretches, but never to less than this.
         self.itemExpanded.connect(self._fill)
         rows = _rows(value, _keys(value)) or [_Row("value", value)]
         self.addTopLevelItems(rows)

@@ -28,14 +28,18 @@ class OfferList(QWidget):
         self.setLayout(column(self.search, self.nothing, self.list))
 
     def show_offers(self, offers: tuple[Offer, ...]) -> None:
-        """The chosen one stays chosen if it is still there, or was never listed."""
+        """The chosen one stays chosen if it is still there, or was never listed.
+
+        It outlasts an empty list too: that is what a server lists once it is switched off, and
+        this can arrive before the news that it is off.
+        """
         offers = tuple({offer.key: offer for offer in offers}.values())
         if offers == self.offers:
             return
         self.offers, current = offers, self.current
         self.search.setPlaceholderText(f"Search {counted(len(offers), self._kind)}")
         kept = current and (self._find(current) or (None if current.listed else current))
-        self._choose(kept or next(iter(offers), None))
+        self._choose(kept or next(iter(offers), current))
         self._filter()
 
     def forget(self) -> None:

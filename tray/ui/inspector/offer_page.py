@@ -4,14 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QSplitter, QWidget
 from shiboken6 import isValid
 
 from tray.ui.inspector.arguments import ArgumentsEditor
 from tray.ui.inspector.background import Background
 from tray.ui.inspector.checker import Verdict
-from tray.ui.inspector.inputs import GrowingText, Note, SuggestingText, one_line
+from tray.ui.inspector.inputs import NARROW, GrowingText, Note, SuggestingText, one_line, stack_if
 from tray.ui.inspector.offers import Key, Kind, Offer
 from tray.ui.inspector.reports import Call, Job
 from tray.ui.inspector.result_view import ResultView
@@ -26,6 +26,8 @@ DESCRIPTION_LINES = 3
 MAX_DESCRIPTION = 10_000
 #: The percentage of the height that the arguments get, by the number of fields.
 REQUEST_SHARES = (25, 36, 48, 62)
+#: A call takes this much for its result, if the arguments can spare it.
+RESULT_HEIGHT = 240
 
 MAX_SUGGESTIONS = 100
 
@@ -45,11 +47,12 @@ class OfferPage(QWidget):
         self._drafts: dict[Key, dict[str, Any]] = {}
         self._calls: dict[Key, Call] = {}
         self._completing: tuple[Call, SuggestingText] | None = None
-        self._watchable = False
+        self._watchable = self._narrow = False
 
         self.title = Label(role="heading", wrap=True, selectable=True)
         self.address = Note(role="mono")
         self._badges = row(gap=4)
+        self._badges.setAlignment(Qt.AlignmentFlag.AlignLeft)
         self.description = GrowingText("Description", "", DESCRIPTION_LINES)
         self.description.setReadOnly(True)
         self.description.setStyleSheet("border: none; background: transparent; padding: 0")
@@ -65,38 +68,40 @@ class OfferPage(QWidget):
         self.send_anyway = Button("Send anyway", self._ask_and_send)
         self.verdict = Note()
         self.watch = WatchBar(self._begin_watch)
-        save = Button(
-            "Save…",
+        self._save = save = Button(
+            "Save call…",
             lambda: self.save_wanted.emit(self.offer, self.arguments.value),
             "quiet",
             icon="save",
             tip="Keep this call under a name",
         )
-        self._as_json = as_json = Button(
-            "JSON", None, "quiet", icon="code", tip="Show the arguments as JSON too"
-        )
-        as_json.setCheckable(True)
-        as_json.setChecked(True)
-        as_json.toggled.connect(self.arguments.json_side.setVisible)
         self.result = ResultView(background)
 
-        actions = row(self.run, self.send_anyway, None, save, as_json)
-        actions.insertWidget(2, self.verdict, 100)
-        actions.insertWidget(2, self.watch, 100)
+        actions = row(self.run, self.send_anyway, self.watch, None, save, self.arguments.as_json)
         request, answer = QWidget(), QWidget()
-        request.setLayout(column(self.arguments, actions))
+        request.setLayout(column(self.arguments, actions, self.verdict, self.watch.note))
         answer.setLayout(column(Rule(), self.result))
         self._halves = halves = QSplitter(
             Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=10
         )
         for half in request, answer:
             halves.addWidget(half)
-        name = row(self._badges)
+        self._name = name = row(self._badges, gap=4)
         name.insertWidget(0, self.title, 1)
         heading = column(name, self.address, self.description, gap=4)
         layout = column(heading, gap=SECTION_GAP - 4)
         layout.addWidget(halves, 1)
+        # Or the wide arrangement would keep the page from ever becoming narrow.
+        self.setMinimumWidth(1)
         self.setLayout(layout)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if (narrow := self.width() < NARROW) != self._narrow:
+            self._narrow = narrow
+            stack_if(narrow, self._name)
+            self.arguments.as_json.setChecked(not narrow)
+            for button in self._save, self.arguments.as_json:
+                button.setText("" if narrow else button.accessibleName())
 
     def forget(self) -> None:
         """All that was typed and answered."""
@@ -131,7 +136,7 @@ class OfferPage(QWidget):
             self.description.setPlainText(description or f"This {offer.kind} has no description.")
             self.run.setText(_VERBS[offer.kind.group])
             self.run.setAccessibleName(self.run.text())
-            for part in self.arguments, self._as_json:
+            for part in self.arguments, self.arguments.as_json:
                 part.setVisible(offer.kind is not Kind.RESOURCE)
             self.arguments.form.suggesting = offer.kind is not Kind.TOOL
             for word, meaning in offer.traits:
@@ -149,6 +154,11 @@ class OfferPage(QWidget):
             share = 0
         # Sizes beyond the room that there is are taken as proportions.
         self._halves.setSizes([share * 100 + 1, (100 - share) * 100])
+
+    def _make_room(self) -> None:
+        request, answer = self._halves.sizes()
+        if answer < RESULT_HEIGHT:
+            self._halves.setSizes([max(1, request + answer - RESULT_HEIGHT), RESULT_HEIGHT])
 
     def finished(self, call: Call) -> None:
         if self._completing and call is self._completing[0] and call.outcome:
@@ -211,6 +221,7 @@ class OfferPage(QWidget):
                 self._calls.pop(offer.key, None)
                 self._calls[offer.key] = call
                 self._show_call()
+                self._make_room()
 
         offer, arguments = self.offer, self.arguments.value
         if not self.run.isEnabled():

@@ -187,7 +187,7 @@ class InspectorPane(QWidget):
 
         if generation != self._generation:
             return
-        if not self._offers:
+        if not any(self._offers.values()):
             for kind in Kind:
                 self._show_offers(kind, read_offers(kind, known.get(kind.list_method, [])))
             self._refresh()
@@ -238,9 +238,7 @@ class InspectorPane(QWidget):
             self.page.allow_watching(report.watchable)
         elif isinstance(report, Listed):
             self.listed[report.kind] = report
-            # A server that is down for a moment lists nothing: what is on show should outlast that.
-            if report.offers or report.kind is not Kind.TOOL:
-                self._show_offers(report.kind, report.offers)
+            self._show_offers(report.kind, report.offers)
             self._examine()
         elif isinstance(report, Question):
             self.questions.ask(report)
@@ -273,7 +271,7 @@ class InspectorPane(QWidget):
         offer = self.lists[group].current
         # What is remembered of a server that has failed is not worth trying.
         live = self._opening and not (failed and not self.listed)
-        gone = group is Kind.TOOL and listing and not listing.offers
+        gone = offer and offer.listed and not self.lists[group].offers
         usable = bool(live and offer and not gone)
         self.page.show_offer(offer)
         other = self.questions if self.questions.waiting else self._others.get(self._view)

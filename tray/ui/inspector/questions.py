@@ -3,8 +3,7 @@
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QUrl, Signal
-from PySide6.QtGui import QDesktopServices
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from tray.ui.inspector.arguments import ArgumentsEditor
@@ -15,10 +14,17 @@ from tray.ui.inspector.contents import Content, Reading, read_turn
 from tray.ui.inspector.inputs import GrowingText, Note
 from tray.ui.inspector.reports import Question
 from tray.ui.inspector.values import clipped, list_of, object_of, text_at
-from tray.ui.widgets import Button, Label, clear, column, row, scrolling
+from tray.ui.inspector.web_page import MAX_WORDS, WebPage
+from tray.ui.widgets import Button, FittedArea, Label, clear, column, row
 
-MAX_WORDS = 1000
 ANSWER_LINES = 5
+
+
+def _refusals(question: Question) -> tuple[Button, Button]:
+    return (
+        Button("Decline", lambda: question.reply({"action": "decline"})),
+        Button("Dismiss", lambda: question.reply(None), "quiet", tip="Close without choosing"),
+    )
 
 
 class QuestionView(QWidget):
@@ -61,12 +67,6 @@ class QuestionView(QWidget):
         self._body.addWidget(Label(title, "heading"))
         self._body.addWidget(Note(clipped(words, MAX_WORDS), "body"))
 
-    def _buttons(self, question: Question, agree: Button) -> None:
-        decline = Button("Decline", lambda: question.reply({"action": "decline"}))
-        self._body.addLayout(
-            row(agree, decline, Button("Dismiss", lambda: question.reply(None), "quiet"), None)
-        )
-
     def _form(self, question: Question) -> None:
         def judged(verdict: Verdict) -> None:
             if not verdict.problems:
@@ -81,36 +81,17 @@ class QuestionView(QWidget):
             if object_of(each).get("default") is not None
         }
         self.editor = editor = ArgumentsEditor(self._background)
+        editor.as_json.setChecked(False)
         self._body.addWidget(editor, 1)
         editor.start(schema, defaults)
-        self._buttons(question, Button("Send", lambda: editor.submit(judged), "primary"))
+        send = Button("Send", lambda: editor.submit(judged), "primary")
+        self._body.addLayout(row(send, *_refusals(question), None, editor.as_json))
 
     def _link(self, question: Question) -> None:
-        def visit() -> None:
-            if QDesktopServices.openUrl(url):
-                question.reply({"action": "accept"})
-            else:
-                note.say("No browser was found. Copy the address instead.")
-
-        self._heading("The server asks you to open a web page", text_at(question.params, "message"))
-        url = QUrl(text_at(question.params, "url"))
-        # The encoded form, in which one alphabet cannot pass for another.
-        host = url.host(QUrl.ComponentFormattingOption.FullyEncoded)
-        web = url.isValid() and url.scheme() in ("http", "https") and bool(host)
-        address = GrowingText(
-            "Address",
-            clipped(text_at(question.params, "url"), 20 * MAX_WORDS),
-            ANSWER_LINES,
-            mono=True,
-        )
-        address.setReadOnly(True)
-        note = Note(
-            f"The site is {host}." if web else "Only web addresses can be opened.", "strong"
-        )
-        self._body.addLayout(column(address, note, None), 1)
-        agree = Button("Open in browser", visit, "primary")
-        agree.setEnabled(web)
-        self._buttons(question, agree)
+        self._heading("The server asks you to open a web page", "")
+        page = WebPage(question.params, *_refusals(question))
+        page.opened.connect(lambda: question.reply({"action": "accept"}))
+        self._body.addLayout(column(page, None), 1)
 
     def _sampling(self, question: Question) -> None:
         def send() -> None:
@@ -130,7 +111,7 @@ class QuestionView(QWidget):
         ]
         if system := text_at(question.params, "systemPrompt"):
             turns.insert(0, partial(Content, "System", text=system))
-        self._body.addWidget(scrolling(column(Blocks(turns, self._background), None)), 1)
+        self._body.addWidget(FittedArea(column(Blocks(turns, self._background), None)))
         self.reply = box = GrowingText("Reply", "", ANSWER_LINES)
         box.setPlaceholderText("Your reply")
         self._body.addWidget(box)
@@ -141,3 +122,4 @@ class QuestionView(QWidget):
                 None,
             )
         )
+        self._body.addStretch(1)

@@ -4,22 +4,26 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QApplication, QProgressBar, QTabBar, QWidget
 
 from tray.ui.inspector.background import Background
 from tray.ui.inspector.checker import Verdict
 from tray.ui.inspector.content_view import Blocks
 from tray.ui.inspector.contents import Content, Reading, read_message, readings
-from tray.ui.inspector.inputs import Note, one_line
+from tray.ui.inspector.inputs import Note, one_line, stack_if
 from tray.ui.inspector.json_tree import JsonTree
 from tray.ui.inspector.reports import Call, Ending, Outcome
 from tray.ui.inspector.values import text_at, written
+from tray.ui.inspector.web_page import WebPage, required_pages
 from tray.ui.widgets import Banner, Button, Glyph, Label, clear, column, row, scrolling
 
 TICK_MS = 100
 BAR_STEPS = 1000
+#: With less, the tabs go under the headline.
+HEADING_WIDTH = 500
 
-_HEADLINES = {
+HEADLINES = {
     Ending.DONE: ("Done", "check", "good"),
     Ending.TOOL_ERROR: ("The tool reported an error", "warning", "warning"),
     Ending.PROTOCOL_ERROR: ("Protocol error", "state-failed", "danger"),
@@ -45,8 +49,9 @@ class ResultView(QWidget):
         self.cancel = Button("Cancel", self._cancel, icon="stop")
         self.tabs = QTabBar()
         self.tabs.setAccessibleName("Views of the result")
-        self.tabs.setStyleSheet("QTabBar::tab { padding: 4px 2px; margin: 0 0 0 12px; }")
+        self.tabs.setStyleSheet("QTabBar::tab { padding: 4px 2px; margin: 0 6px; }")
         self.tabs.setUsesScrollButtons(False)
+        self.tabs.setExpanding(False)
         for name in "Content", "Structured", "Raw", "JSON-RPC":
             self.tabs.addTab(name)
         self.tabs.currentChanged.connect(self._show_tab)
@@ -59,11 +64,17 @@ class ResultView(QWidget):
         self._ticker = QTimer(self, interval=TICK_MS)
         self._ticker.timeout.connect(self._tick)
 
-        heading = row(self._glyph, self.headline, self.duration, None, self.cancel, self.tabs)
-        layout = column(heading, self.bar, self.progress, self.remark, self.conformity)
+        self._heading = row(self.tabs, gap=0)
+        state = row(self._glyph, self.headline, self.duration, None, self.cancel)
+        self._heading.insertLayout(0, state, 1)
+        layout = column(self._heading, self.bar, self.progress, self.remark, self.conformity)
         layout.addLayout(self._page, 1)
         self.setLayout(layout)
+        self.setMinimumWidth(1)
         self.show_call(None)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        stack_if(self.width() < HEADING_WIDTH, self._heading)
 
     def show_call(self, call: Call | None) -> None:
         self._call = call
@@ -108,7 +119,7 @@ class ResultView(QWidget):
             self.progress.say(" · ".join(filter(None, [amount, one_line(progress.message, 200)])))
 
     def _show_outcome(self, call: Call, outcome: Outcome) -> None:
-        headline, icon, tint = _HEADLINES[outcome.ending]
+        headline, icon, tint = HEADLINES[outcome.ending]
         if outcome.ending is Ending.PROTOCOL_ERROR:
             headline += f" {one_line(str(outcome.body['code']), 12)}"
         self.headline.setText(headline)
@@ -159,14 +170,16 @@ class ResultView(QWidget):
         elif self.tabs.currentIndex() == 2:
             self._show_tree("Raw result", outcome.body)
         elif outcome.ending is Ending.PROTOCOL_ERROR:
-            self._show_blocks([partial(Content, text=text_at(outcome.body, "message"))])
+            message = partial(Content, text=text_at(outcome.body, "message"))
+            self._show_blocks([message], *map(WebPage, required_pages(outcome.body)))
         else:
             self._show_blocks(readings(call.offer.kind, outcome.body))
 
-    def _show_blocks(self, waiting: list[Reading]) -> None:
+    def _show_blocks(self, waiting: list[Reading], *pages: WebPage) -> None:
         blocks = Blocks(waiting, self._background)
         blocks.followed.connect(self.followed)
-        self._page.addWidget(scrolling(column(blocks, None, gap=0)))
+        advice = Note("Visit this first, and then run the call again." if pages else "")
+        self._page.addWidget(scrolling(column(blocks, advice, *pages, None)))
 
     def _show_tree(self, name: str, value: Any) -> None:
         def copy() -> None:

@@ -21,12 +21,11 @@ class WatchBar(QWidget):
         self._offer: Offer | None = None
         self._watches: dict[Key, Call] = {}
         self.button = Button("Subscribe", self._flip, tip="Hear when this resource changes")
+        #: For the owner to place, where a sentence has room.
         self.note = Note()
         self._ticker = QTimer(self, interval=TICK_MS)
         self._ticker.timeout.connect(self._refresh)
-        layout = row(self.button, None)
-        layout.insertWidget(1, self.note, 100)
-        self.setLayout(layout)
+        self.setLayout(row(self.button))
 
     def show_offer(self, offer: Offer | None) -> None:
         self._offer = offer
@@ -65,5 +64,5 @@ def _state(watch: Call) -> str:
     if not (progress := watch.progress):
         return "Subscribing…"
     if not progress.done:
-        return "No changes yet."
+        return "Subscribed. No changes yet."
     return f"Changed {counted(int(progress.done), 'time')}, last at {progress.message}."
