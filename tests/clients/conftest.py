@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -15,7 +16,8 @@ class Desk:
 
     def __init__(self, folder, **env):
         self.home = Home(str(folder / ".mcp-tray"))
-        self.surroundings = Surroundings("linux", {"HOME": str(folder), **env}, str(folder))
+        platform, variable = ("win32", "USERPROFILE") if os.name == "nt" else ("linux", "HOME")
+        self.surroundings = Surroundings(platform, {variable: str(folder), **env}, str(folder))
         self.registry = Registry(self.home, self.surroundings)
 
     def file(self, client, content=None):

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from tests.clients.conftest import Desk
@@ -7,6 +9,7 @@ from tray.system.errors import Refusal
 
 POSIX = {"HOME": "/u"}
 WINDOWS = {"UserProfile": "C:\\u", "AppData": "D:\\r", "HOME": "/elsewhere"}
+APPS = "AppData/Roaming" if os.name == "nt" else ".config"
 DESKTOP = "Claude/claude_desktop_config.json"
 PACKAGED = f"AppData/Local/Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming/{DESKTOP}"
 
@@ -63,8 +66,8 @@ def test_the_packaged_copy_is_used_unless_it_would_hide_a_config(user_home, monk
 @pytest.mark.parametrize(
     ("client", "folders"),
     [
-        ("vscode", [".config/Code - Insiders/User", ".config/Code/User"]),
-        ("windsurf", [".codeium/windsurf", ".config/devin"]),
+        ("vscode", [f"{APPS}/Code - Insiders/User", f"{APPS}/Code/User"]),
+        ("windsurf", [".codeium/windsurf", f"{APPS}/devin"]),
         ("lm-studio", [".lmstudio", ".cache/lm-studio"]),
     ],
 )
