@@ -97,7 +97,8 @@ def test_a_login_start_shows_the_window_if_no_tray_comes(trays, launch, monkeypa
 
 def test_a_login_start_leaves_a_running_app_alone(app):
     app.home.create()
-    assert (lock := Lock(app.home / "window.lock")).acquire()
+    lock = Lock(app.home / "window.lock")
+    assert lock.acquire()
     app.cleanup.callback(lock.release)
     subprocess.run(login_item(app.home).command, check=True, timeout=PATIENCE)
     assert not engine_is_running(app.home)
