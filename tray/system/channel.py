@@ -15,9 +15,8 @@ BUFFER_BYTES = 1 << 20
 if sys.platform == "win32":
     import _winapi
 
-    _CONNECT_MILLISECONDS = 2000
-    #: An engine that is alive answers at once.
-    _PROOF_SECONDS = 15.0
+    #: A pipe has no queue, so callers take turns, and an engine that is starting servers is slow.
+    _TURN_SECONDS = 15
     #: SECURITY_SQOS_PRESENT, SECURITY_IDENTIFICATION: the pipe's owner may not act as our account.
     _NO_IMPERSONATION = 0x110000
 
@@ -43,7 +42,7 @@ if sys.platform == "win32":
                 raise ConnectionRefusedError(name)
             self._open(name)
             try:
-                self.set_patience(_PROOF_SECONDS)
+                self.set_patience(_TURN_SECONDS)
                 self.send(word)
                 if self.read(len(reply)) != reply:
                     raise ConnectionRefusedError(name)
@@ -56,7 +55,7 @@ if sys.platform == "win32":
             access = _winapi.GENERIC_READ | _winapi.GENERIC_WRITE
             flags = _winapi.FILE_FLAG_OVERLAPPED | _NO_IMPERSONATION
             while not self._handle:
-                _winapi.WaitNamedPipe(name, _CONNECT_MILLISECONDS)
+                _winapi.WaitNamedPipe(name, _TURN_SECONDS * 1000)
                 try:
                     self._handle = _winapi.CreateFile(
                         name, access, 0, 0, _winapi.OPEN_EXISTING, flags, 0
