@@ -17,10 +17,10 @@ from tray.control.status import ServerStatus
 from tray.ui import theme
 from tray.ui.clients.directory import Directory
 from tray.ui.clients.standing import Standing, place_standing, place_title, standing
-from tray.ui.marks import MARKS
 from tray.ui.painting import fonts, paint_line
 from tray.ui.sidebar import PADDING, Index, Role
 from tray.ui.tools.costs import HOW, client_cost
+from tray.ui.tools.pause import look
 from tray.ui.widgets import Tone, plain_tooltip
 
 COLUMN_CHARACTERS = 22
@@ -39,6 +39,7 @@ class GridModel(QAbstractTableModel):
         self._directory = directory
         self.servers: tuple[ServerStatus, ...] = ()
         self.listings: list[Listing] = []
+        self.is_paused = False
 
     def show(self, servers: tuple[ServerStatus, ...], listings: list[Listing]) -> None:
         def shape() -> list[object]:
@@ -157,7 +158,7 @@ class _Header(QHeaderView):
         _paint_rule(painter, area)
         if self.orientation() == DOWN:
             server = self._model.servers[section]
-            mark = MARKS[server.state]
+            mark, _ = look(server, self._model.is_paused)
             _paint_icon(painter, area.left() + PADDING, area.center().y(), mark.icon, mark.tint)
             line = area.adjusted(PADDING + BOX + theme.GAP, 0, 0, 0)
             paint_line(painter, line, server.definition.label, strong, "text")

@@ -127,6 +127,7 @@ class ClientsPage(QWidget):
         here = [it for it in self._directory.listings.values() if it.place.project == project]
         usual = list(filter(is_present, here)) or list(filter(is_usual, here))
         shown = here if self._show_all else usual
+        self.grid.cells.is_paused = self._link.snapshot.is_paused
         self.grid.cells.show(self._link.snapshot.servers, shown)
         self._more.setVisible(len(shown) < len(here))
         self._forget.setVisible(bool(project))
