@@ -25,7 +25,11 @@ from tray.system.program import CONSOLE_PROGRAM, WINDOWED_PROGRAM
 ICONS = ROOT / "resources" / "icons"
 #: Clients' entries name this folder, so it has no version.
 DEBIAN_FOLDER = "/opt/mcp-tray"
-DEBIAN_NEEDS = [*QT_LIBRARIES.values(), "libstdc++6", "libuuid1", "zlib1g"]
+DEBIAN_NEEDS = [
+    *QT_LIBRARIES.values(),
+    *("libbrotli1", "libgcc-s1", "libgssapi-krb5-2", "libstdc++6", "libuuid1"),
+    *("libwayland-egl1", "libxcb-glx0", "libzstd1", "zlib1g"),
+]
 
 
 def run(*command: str | Path) -> None:
