@@ -50,6 +50,7 @@ def test_an_entry_and_its_running_connector_survive_an_upgrade(
         monkeypatch.setenv(name, str(programs))
     for name in ("UV_CACHE_DIR", "PIP_CACHE_DIR"):
         monkeypatch.setenv(name, str(downloads / name))
+    monkeypatch.delenv("UV_OFFLINE")  # As `--online` asks.
     monkeypatch.setenv("UV_SYSTEM_CERTS", "1")
     monkeypatch.setenv("PIPX_HOME", str(tmp_path / "pipx"))
     (source := tmp_path / "source").mkdir()
