@@ -106,7 +106,8 @@ class Review(QWidget):
                 form.changed.connect(partial(self._describe, number))
                 self._pages.addWidget(form)
             self._pages.setCurrentWidget(self._forms[number])
-            self.setFocusProxy(self._forms[number])
+            # Tab passes over whatever comes before a proxy.
+            self.setFocusProxy(self.list if len(self._drafts) > 1 else self._forms[number])
         self.changed.emit()
 
     def _describe(self, number: int) -> None:
