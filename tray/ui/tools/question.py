@@ -9,7 +9,7 @@ import time
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QKeyEvent, QShowEvent
+from PySide6.QtGui import QKeyEvent, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import QDialog
 
 from tray.control.status import Question
@@ -32,6 +32,7 @@ class QuestionDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
         self.setWindowTitle("Allow this call?")
         self.question = question
+        self._was_painted = False
         client, tool = one_line(question.client), one_line(question.tool)
         self.heading = Label(f"{client} wants to use “{tool}”", "heading", wrap=True)
         self.server = Label(f"A tool of {one_line(server)}, with these arguments:", wrap=True)
@@ -73,6 +74,12 @@ class QuestionDialog(QDialog):
         self._raise_guard()
         self._show_time()
         self._clock.start()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self._was_painted:  # Long arguments can take longer to draw than the guard lasts.
+            self._was_painted = True
+            self.guard.raise_()
+            QTimer.singleShot(0, self, self._raise_guard)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:

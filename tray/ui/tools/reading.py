@@ -11,6 +11,8 @@ from tray.ui import theme
 
 #: Longer than a double click, and than it takes to stop a hand that is already moving.
 GUARD_MILLISECONDS = 1000
+#: Qt's time to wrap at words grows with the square of a word's length, and base64 is one word.
+WORD_WRAP_CHARACTERS = 10_000
 
 _UNUSUAL = re.compile(r"[^\n -~]")
 
@@ -27,9 +29,12 @@ class Exhibit(QPlainTextEdit):
         super().__init__(readOnly=True, tabChangesFocus=True)
         self.setAccessibleName(name)
         self.setFont(theme.mono_font())
-        self.setWordWrapMode(QTextOption.WrapMode.WrapAnywhere)
 
     def show_text(self, text: str) -> None:
+        modes = QTextOption.WrapMode
+        is_long = len(text) > WORD_WRAP_CHARACTERS
+        self.clear()
+        self.setWordWrapMode(modes.WrapAnywhere if is_long else modes.WrapAtWordBoundaryOrAnywhere)
         self.setPlainText(revealed(text))
 
 

@@ -152,11 +152,12 @@ class _Cell(QStyledItemDelegate):
         strong, small = fonts(option.font)
         height = option.fontMetrics.height()
         line = option.rect.adjusted(INSET, INSET, -INSET, 0)
-        line.setHeight(height)
+        about_it = [*marks(tool), (one_line(tool.description or tool.title), "muted")]
+        line.setHeight(height if about_it[0][0] else 2 * height)
         tint = "muted" if tool.mode is Mode.OFF else "text"
         paint_line(painter, line, one_line(tool.name), strong, tint)
         line.translate(0, height)
-        for words, tint in [*marks(tool), (one_line(tool.description or tool.title), "muted")]:
+        for words, tint in about_it:
             line.setLeft(paint_line(painter, line, words, small, tint) + theme.GAP)
 
     def _paint_choice(
