@@ -8,7 +8,6 @@ from tests.ui.desk import LEFT
 from tray.timeline.entries import Kind
 from tray.timeline.writer import TimelineWriter
 from tray.ui import theme
-from tray.ui.inspector.pane import InspectorPane
 from tray.ui.logs import feed
 from tray.ui.logs.detail import SHOWN_CHARACTERS
 from tray.ui.logs.looks import look_of
@@ -153,24 +152,17 @@ def test_a_call_of_an_earlier_engine_says_that_its_bodies_are_gone(desk, app):
     desk.sees("no longer in memory")
 
 
-def test_any_servers_call_opens_in_the_inspector(desk, app, monkeypatch):
-    opened = []
-    real = InspectorPane.open_request
-
-    def open_request(pane, *request):
-        opened.append(request)
-        real(pane, *request)
-
-    monkeypatch.setattr(InspectorPane, "open_request", open_request)
+def test_any_servers_call_opens_in_the_inspector(desk, app):
     app.add("puppet")
     app.connect("puppet", era="modern").call("echo", text="hello")
     logs = Logs(desk, "notes")
     logs.pick("Servers", "All servers")
     logs.click("tools/call echo")
     desk.press("Open in inspector")
-    assert opened == [("tools/call", {"name": "echo", "arguments": {"text": "hello"}})]
     assert desk.sidebar.chosen.name == "puppet"
-    desk.until(desk.window.page.panes["Inspector"].isVisible)
+    pane = desk.window.page.panes["Inspector"]
+    desk.until(lambda: pane.page.isVisible() and pane.page.offer.listed)
+    assert (pane.page.offer.name, pane.page.arguments.value) == ("echo", {"text": "hello"})
 
 
 def test_what_is_shown_is_copied_and_saved(desk, client, logs, tmp_path):

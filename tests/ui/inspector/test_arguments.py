@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMenu
 from tray.ui.inspector import checker
 from tray.ui.inspector.arguments import ArgumentsEditor
 from tray.ui.inspector.background import Background
-from tray.ui.inspector.form import MAX_FIELDS, MAX_NESTING
+from tray.ui.inspector.form import BATCH, MAX_FIELDS, MAX_NESTING
 from tray.ui.inspector.inputs import Picker
 
 TEXT, WHOLE = {"type": "string"}, {"type": "integer"}
@@ -112,12 +112,24 @@ def test_a_union_is_picked_and_its_errors_show_at_the_field(editor, hands, submi
     assert editor.form.errors["pet", "lives"].text() == "Must be at most 9."
 
 
-def test_recursive_and_huge_schemas_make_a_bounded_form(editor, submit):
+def test_recursive_and_huge_schemas_make_a_bounded_form(editor, hands, submit):
     selves = {f"f{n}": {"$ref": "#"} for n in range(5000)}
     editor.start(record(selves, **selves), None)
+    hands.until(lambda: len(editor.form.errors) > MAX_FIELDS)
+    submit()
     assert len(editor.form.errors) <= MAX_FIELDS + MAX_NESTING
     editor.start(record(["loop"], loop={"anyOf": [{"$ref": "#/properties/loop"}] * 9}), {"loop": 1})
     assert submit().unchecked == "the schema refers to itself without end"
+
+
+def test_a_long_form_is_completed_in_steps_and_keeps_what_was_typed_meanwhile(editor, hands):
+    editor.start(record(**{f"f{n}": TEXT for n in range(MAX_FIELDS)}), {"f40": "kept"})
+    assert len(editor.form.inputs) == BATCH
+    editor.form.inputs["f0",].setPlainText("first")
+    hands.until(lambda: len(editor.form.inputs) == MAX_FIELDS)
+    hands.type(editor.form.inputs["f59",], "last")
+    assert editor.form.inputs["f40",].text() == "kept"
+    assert editor.value == {"f0": "first", "f40": "kept", "f59": "last"}
 
 
 def test_a_catastrophic_pattern_is_given_up_on(editor, hands, submit, monkeypatch):

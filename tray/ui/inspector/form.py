@@ -4,12 +4,13 @@ The arguments themselves are the only state. A field shows its part of them and 
 when it is edited, so whatever the form cannot show survives it.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from typing import Any
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QLayout, QLineEdit, QMenu, QWidget
 
 from tray.ui.inspector.checker import Problem
@@ -35,6 +36,9 @@ from tray.ui.widgets import Button, Card, Label, Part, clear, column, row, set_v
 MAX_FIELDS = 60
 MAX_ITEMS = 30
 MAX_NESTING = 8
+
+#: The fields that a new form makes in one turn of the event loop. Each takes milliseconds.
+BATCH = 10
 
 TEXT_LINES = 6
 FIELD_GAP = 12
@@ -66,6 +70,14 @@ class _Slot:
         return f"Default: {brief(default, 40)}"
 
 
+def _add_whole(layout: QLayout, parts: QLayout) -> None:
+    """In one widget, since each that joins a visible form has all of it laid out again."""
+    body = QWidget(layout.parentWidget())
+    body.setLayout(parts)
+    layout.addWidget(body)
+    body.show()
+
+
 class Form(QWidget):
     edited = Signal(object)
     #: An argument's name, and the `SuggestingText` that would like values for it.
@@ -73,7 +85,7 @@ class Form(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._layout = column(gap=FIELD_GAP)
+        self._layout = column()
         self.setLayout(self._layout)
         self.setStyleSheet('QPushButton[role="quiet"] { padding: 0 2px; min-height: 16px; }')
         self.inputs: dict[Place, QWidget] = {}
@@ -83,15 +95,22 @@ class Form(QWidget):
         self.suggesting = False
         self._opened: set[Place] = set()
         self._variants: dict[Place, int] = {}
+        #: The outermost fields that are still to be made, and where they go.
+        self._unmade: Iterator[Part] = iter(())
+        self._batches = column()
+        self._soon = QTimer(self, singleShot=True)
+        self._soon.timeout.connect(partial(self._make_fields, BATCH))
 
     def show_value(self, shape: Shape, value: Any) -> None:
-        if shape is not self._shape:
+        if new := shape is not self._shape:
             self._opened, self._variants = set(), {}
         self._shape, self._value = shape, value
-        self._rebuild()
+        # A form that is in use is made whole, or it would lose its scroll position.
+        self._rebuild(at_once=BATCH if new else None)
 
     def show_problems(self, problems: Iterable[Problem]) -> None:
         """Each at its own field or, where there is none, at the nearest one around it."""
+        self._make_fields(None)
         sentences: dict[Place, list[str]] = {place: [] for place in self.errors}
         for problem in problems:
             place = problem.place
@@ -103,24 +122,32 @@ class Form(QWidget):
             if place in self.inputs:
                 set_variant(self.inputs[place], "tone", "danger" if found else "")
 
-    def _rebuild(self, focus: Place | None = None) -> None:
+    def _rebuild(self, focus: Place | None = None, at_once: int | None = None) -> None:
         clear(self._layout)
+        self._unmade = iter(())
         self._shape.reader.refresh()
         self.inputs, self.errors = {}, {}
-        self._layout.addWidget(self._error_note(()))
+        parts = column(self._error_note(()), gap=FIELD_GAP)
         if self._shape.kind in ("object", "union"):
             whole = _Slot(self._shape, (), self._value, True, self._write)
-            self._layout.addLayout(column(self._editor(whole)))
+            parts.addLayout(column(self._editor(whole)))
         else:
             schema = self._shape.schema
             free = schema.get("properties") or schema.get("additionalProperties")
             words = "Enter the arguments as JSON." if free else "There is nothing to fill in."
-            self._layout.addWidget(Note(words, "muted"))
-        self._layout.addStretch(1)
+            parts.addWidget(Note(words, "muted"))
+        parts.addStretch(1)
+        _add_whole(self._layout, parts)
+        self._make_fields(at_once)
         for place, widget in self.inputs.items():
             if focus is not None and place[: len(focus)] == focus:
                 widget.setFocus()
                 break
+
+    def _make_fields(self, most: int | None) -> None:
+        if fields := list(islice(self._unmade, most)):
+            _add_whole(self._batches, column(*fields, gap=FIELD_GAP))
+            self._soon.start()
 
     def _write(self, value: Any) -> None:
         self._value = object_of(value)
@@ -239,28 +266,30 @@ class Form(QWidget):
             empty = all(member in ({}, []) for member in holder.values())
             slot.write(ABSENT if empty and not slot.required else holder)
 
+        def fields() -> Iterator[Part]:
+            names, required = slot.shape.names, slot.shape.required
+            for made, name in enumerate(names):
+                if len(self.errors) > MAX_FIELDS:
+                    more = counted(len(names) - made, "more field")
+                    yield Note(f"{more} can be set in the JSON.")
+                    return
+                member = _Slot(
+                    slot.shape.member(name),
+                    (*slot.place, name),
+                    holder.get(name, ABSENT),
+                    name in required,
+                    partial(write, name),
+                )
+                yield self._field(member, name, self._options(member))
+
         if not present and slot.place not in self._opened:
             button = Button("Fill in", open_up, icon="plus", tip=f"Fill in {slot.name}")
             self.inputs[slot.place] = button
             return row(button, Note(slot.placeholder), None)
-        names, required = slot.shape.names, slot.shape.required
-        fields: list[Part] = []
-        for name in names:
-            if len(self.errors) > MAX_FIELDS:
-                more = counted(len(names) - len(fields), "more field")
-                fields.append(Note(f"{more} can be set in the JSON."))
-                break
-            member = _Slot(
-                slot.shape.member(name),
-                (*slot.place, name),
-                holder.get(name, ABSENT),
-                name in required,
-                partial(write, name),
-            )
-            fields.append(self._field(member, name, self._options(member)))
-        if not slot.place:
-            return column(*fields, gap=FIELD_GAP)
-        return Card(*fields, gap=FIELD_GAP, margin=10)
+        if slot.place:
+            return Card(*fields(), gap=FIELD_GAP, margin=10)
+        self._unmade, self._batches = fields(), column(gap=FIELD_GAP)
+        return self._batches
 
     def _array(self, slot: _Slot) -> Part:
         def write(index: int, value: Any) -> None:
