@@ -36,7 +36,9 @@ class Origin(msgspec.Struct, frozen=True):
 
 def neutral_origin() -> Origin:
     """For a process that is no one client's. The engine's PATH is that of whoever started it."""
-    env = dict(os.environ) if sys.platform == "win32" else {**os.environ, "PATH": _SYSTEM_PATH}
+    env = {**os.environ, "PATH": _SYSTEM_PATH}
+    if sys.platform == "win32":
+        env["PATH"] = commands.stored_path()
     return Origin(env, os.path.expanduser("~"))
 
 

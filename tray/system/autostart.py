@@ -154,7 +154,8 @@ class LaunchAgent(LoginItem):
         self._launchctl("enable", f"/{BUNDLE_ID}")
 
     def _launchctl(self, verb: str, service: str = "") -> str:
-        assert sys.platform != "win32"
+        if sys.platform == "win32":
+            raise NotImplementedError
         command = ["launchctl", verb, f"gui/{os.getuid()}{service}"]
         done = subprocess.run(command, capture_output=True, timeout=LAUNCHCTL_SECONDS)
         return done.stdout.decode(errors="replace")

@@ -28,6 +28,34 @@ def find_program(command: str, folders: list[str], cwd: str, env: dict[str, str]
     return min(files, key=lambda path: not os.access(path, os.X_OK), default=None)
 
 
+if sys.platform == "win32":
+    import contextlib
+    import winreg
+
+    _STORED_VARIABLES = (
+        (
+            winreg.HKEY_LOCAL_MACHINE,
+            r"SYSTEM\CurrentControlSet\Control\Session Manager\Environment",
+        ),
+        (winreg.HKEY_CURRENT_USER, "Environment"),
+    )
+
+    def stored_path() -> str:
+        """The PATH that Windows gives a program from the Start menu: the machine's, the user's."""
+        variables, paths = dict(os.environ), []
+        for root, name in _STORED_VARIABLES:
+            with contextlib.suppress(OSError), winreg.OpenKey(root, name) as key:
+                rows = [winreg.EnumValue(key, n) for n in range(winreg.QueryInfoKey(key)[1])]
+                stored = {
+                    row[0].upper(): winreg.ExpandEnvironmentStrings(str(row[1])) for row in rows
+                }
+                paths.append(stored.pop("PATH", ""))
+                variables |= stored
+        # It may name other stored variables, such as %NVM_HOME%, that this process lacks.
+        path = ";".join(filter(None, paths))
+        return re.sub(r"%([^%;]+)%", lambda it: variables.get(it[1].upper(), it[0]), path)
+
+
 def first_line(program: str) -> bytes:
     try:
         with open(program, "rb") as file:
