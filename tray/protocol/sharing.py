@@ -68,7 +68,10 @@ class Sharing(Generic[G]):
     def open(self, client: dict[str, str]) -> None:
         if set(self._known.openings) != {eras.DISCOVER}:
             self._waiting = []
-            capabilities = {"sampling": {}, "elicitation": {"form": {}, "url": {}}}
+            capabilities: dict[str, object] = {
+                "sampling": {},
+                "elicitation": {"form": {}, "url": {}},
+            }
             params = {"protocolVersion": eras.LEGACY_VERSIONS[-1], "capabilities": capabilities}
             self._to_host(
                 messages.request(_OPENING_ID, eras.INITIALIZE, params | {"clientInfo": client})
@@ -202,7 +205,7 @@ class Sharing(Generic[G]):
         params, method = eras.params_of(message), message.method
         if (listen := eras.subscription_of(message)) is not None:
             if call := self._calls.get(listen):
-                path = ("params", "_meta", eras.SUBSCRIPTION_KEY)
+                path: tuple[str, ...] = ("params", "_meta", eras.SUBSCRIPTION_KEY)
                 self._to_guest(call.guest, messages.replaced(message, path, call.key))
         elif method == eras.PROGRESS:
             call = None if params.progress_token is None else self._calls.get(params.progress_token)

@@ -132,6 +132,7 @@ class AddDialog(Dialog):
         page = self._pages.currentWidget()
         if page is self.review:
             self.review = None
+        assert page is not None
         self._pages.removeWidget(page)
         page.deleteLater()
         self._pages.setCurrentIndex(self._pages.count() - 1)
