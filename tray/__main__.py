@@ -18,7 +18,7 @@ def main() -> int:
             return serve(Home(home))
         case []:
             return _open_window(Home())
-        case ["--home", home]:
+        case ["--home", home] if not home.startswith("-"):
             return _open_window(Home(home))
         case ["--home", home, "--login"]:
             return _open_window(Home(home), at_login=True)

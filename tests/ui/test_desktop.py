@@ -204,6 +204,12 @@ def test_the_error_log_is_bounded_and_a_repeat_is_logged_once(qapp, faults):
     assert "number 39" in text and text.count("again") == 1
 
 
+def test_an_option_is_not_taken_for_the_home(tmp_path):
+    command = [sys.executable, "-I", "-m", "tray", "--home", "--help"]
+    done = subprocess.run(command, capture_output=True, cwd=tmp_path, timeout=PATIENCE)
+    assert done.returncode == 2 and not any(tmp_path.iterdir())
+
+
 def test_a_start_that_fails_says_why(tmp_path):
     (tmp_path / "file").touch()
     command = [sys.executable, "-I", "-m", "tray", "--home", tmp_path / "file"]
