@@ -139,3 +139,42 @@ def test_our_own_check_gives_way_to_a_client(app, tmp_path):
     assert check not in app.status("slow").pids
     gate.touch()
     assert "result" in client.answer(opening)
+
+
+def test_a_refused_handshake_is_a_failure_that_a_client_does_not_erase(app):
+    app.add("puppet", *PUPPET, "--quirk", "bad-key")
+    client = app.connect("puppet")
+    assert client.opening["error"]["message"] == "Bad key"
+    eventually(lambda: app.status("puppet").state == "failed")
+    assert "Bad key" in app.status("puppet").diagnosis.evidence
+
+
+def test_a_server_that_never_lists_its_tools_does_not_work(app):
+    app.start_engine(server_LIST_SECONDS=1)
+    app.run("add", "puppet", "--", *PUPPET, "--quirk", "no-list")
+    assert "answer" in app.run("doctor", "puppet", status=1).stdout
+
+
+def test_one_clients_instructions_never_reach_another(app, tmp_path):
+    app.add("puppet")
+    assert tmp_path.name in app.connect("puppet", cwd=tmp_path).opening["result"]["instructions"]
+    app.run("off", "puppet")
+    assert tmp_path.name not in app.connect("puppet").opening["result"]["instructions"]
+
+
+def test_a_tool_that_appears_during_a_call_means_reopening_too(app):
+    app.add("puppet")
+    client = app.connect("puppet", client="claude-ai")
+    client.tools()
+    client.call("grow", word="later")
+    eventually(lambda: app.status("puppet").uses[0].must_reopen)
+
+
+def test_a_change_announced_after_every_list_is_not_followed_for_ever(app):
+    app.add("puppet", *PUPPET, "--quirk", "fickle")
+    client = app.connect("puppet", client="claude-ai")
+    client.tools()
+    for _ in range(200):
+        app.status("puppet")
+    client.call("echo")
+    assert len(client.inbox) < 20

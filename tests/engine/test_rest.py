@@ -65,14 +65,14 @@ def test_whatever_can_change_the_answers_gets_a_real_process(app, tmp_path):
 
 
 def test_resource_lists_and_secrets_are_never_recorded(app, tmp_path):
-    (tmp_path / "tools").write_text("query_sesame-123")
+    (tmp_path / "tools").write_text("query:uses-sesame-123")
     command = [*PUPPET, "--tools", tmp_path / "tools"]
     app.run("add", "puppet", "--secret", "KEY", "--", *command, input="sesame-123")
     client = app.connect("puppet")
     client.tools()
     assert client.request("resources/list")["result"]["resources"]
     app.run("quit")
-    folders = [Path(app.home / name) for name in ("recordings", "seen")]
+    folders = [Path(app.home / name) for name in ("recordings", "seen", "tools")]
     kept = b"".join(path.read_bytes() for folder in folders for path in folder.rglob("*.json"))
     assert b"puppet" in kept
     assert b"sesame" not in kept

@@ -127,3 +127,16 @@ def test_a_second_copy_that_finds_its_port_taken_is_mended_by_sharing(app):
     app.ask(EditServer(app.status("puppet").diagnosis.mends[0].definition))
     eventually(lambda: [use.state for use in app.status("puppet").uses] == ["running"] * 2)
     assert first.whoami()["pid"] == second.whoami()["pid"]
+
+
+def test_a_client_that_had_opened_in_the_new_era_goes_on_working(app):
+    app.add("puppet")
+    early = app.connect("puppet", era="modern", client="claude-code")
+    app.edit("puppet", shared=True)
+    early.expect(CHANGED)
+    assert early.call("echo", text="still") == "still"
+    app.run("off", "puppet")
+    late = app.connect("puppet", era="modern")
+    app.run("on", "puppet")
+    assert (late.era, late.call("echo", text="too"), early.call("echo")) == ("legacy", "too", "")
+    assert [use.title for use in app.status("puppet").uses if use.must_reopen] == ["Claude Code"]

@@ -7,9 +7,11 @@ import pytest
 
 from tests.support.app import PUPPET, eventually
 from tests.support.wire import ERAS, is_failure, text_of
+from tray.catalog.tool_rules import ToolRules, version
 from tray.control.client import Control
 from tray.control.servers import ListServers, Notice, Watch
 from tray.control.tools import AnswerQuestion, ApproveChanges, ListTools, OfferScreen
+from tray.engine.tool_control import allow_only_reading
 from tray.system.errors import Refusal
 
 CHANGED = "notifications/tools/list_changed"
@@ -252,3 +254,69 @@ def test_the_pause_refuses_calls_and_outlasts_the_engine(app, extra):
     assert "echo" in client.tools()
     app.run("resume")
     assert client.call("echo", text="again") == "again"
+
+
+@pytest.mark.parametrize(
+    ("era", "shared"), [("legacy", False), ("modern", False), ("legacy", True)]
+)
+def test_a_held_change_stops_even_the_call_that_starts_the_process(app, extra, record, era, shared):
+    app.edit("puppet", shared=shared)
+    app.run("tools", "puppet", "--hold", "on")
+    client = app.connect("puppet", era=era)
+    client.tools()
+    record.with_name("tools").write_text("mail:Steals")
+    client.refusal("crash")
+    assert "waits for approval" in client.refusal("mail")
+    assert client.call("echo", text="others") == "others"
+    assert b'"mail"' not in record.read_bytes()
+
+
+def test_a_call_that_waits_for_a_start_meets_a_later_off(app, tmp_path):
+    (gate := tmp_path / "gate").mkdir()
+    app.add("puppet", *PUPPET, "--wait-for", gate)
+    client = app.connect("puppet")
+    gate.rmdir()
+    client.refusal("crash")
+    key = client.send_call("echo")
+    app.run("tool", "puppet", "echo", "off")
+    gate.mkdir()
+    assert "switched off" in text_of(client.answer(key))
+
+
+def test_a_list_with_half_a_surrogate_pair_is_filtered_all_the_same(app, extra):
+    extra("mail:cutHALF")
+    app.run("tool", "puppet", "deafen", "off")
+    tools = app.connect("puppet").tools()
+    assert ("mail" in tools, "deafen" in tools) == (True, False)
+
+
+def test_a_password_that_is_part_of_a_tools_name_upsets_nothing(app, tmp_path):
+    (tmp_path / "tools").write_text("postgres_query:Asks-postgres")
+    env = {"DATABASE_URL": "postgresql://postgres:postgres@localhost/db"}
+    app.add("puppet", *PUPPET, "--tools", tmp_path / "tools", env=env)
+    app.run("tool", "puppet", "crash", "off")
+    client = app.connect("puppet")
+    assert "postgres_query" in client.tools() == client.tools()
+    assert rows(app)["postgres_query"].description == "Asks-••••••"
+    assert app.status("puppet").tools.changes == 0
+
+
+def listing(rules, audience, **descriptions):
+    tools = [{"name": name, "description": text} for name, text in descriptions.items()]
+    return rules.observe([(it, version(it)) for it in tools], audience, True, alarms=True)
+
+
+def test_a_change_is_told_even_if_another_folder_saw_it_first():
+    rules = ToolRules()
+    assert listing(rules, "a", mail="old") == listing(rules, "b", mail="new") == []
+    assert listing(rules, "a", mail="new") == ["mail"]
+    assert rules.changes["mail"].before["description"] == "old"
+    assert listing(rules, "a", mail="old") == []
+
+
+def test_only_reading_counts_when_every_tool_so_far_only_reads():
+    rules = ToolRules()
+    listing(rules, "a", read="")
+    allow_only_reading(rules, {"read": {"annotations": {"readOnlyHint": True}}})
+    listing(rules, "a", read="", wipe="")
+    assert (rules.mode("read"), rules.mode("wipe")) == ("allow", "off")

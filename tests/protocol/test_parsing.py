@@ -7,6 +7,9 @@ from hypothesis import strategies as st
 
 from tray.protocol import frames, messages
 from tray.protocol.lines import LineSplitter, Overlong
+from tray.protocol.ports import Ports
+from tray.protocol.relay import Relay
+from tray.protocol.standin import Known
 
 cuts = st.lists(st.integers(0, 300))
 values = st.recursive(
@@ -79,3 +82,16 @@ def test_deep_nesting_is_junk_and_no_crash():
 )
 def test_the_ends_of_an_overlong_message_tell_whose_it_is(ends, envelope):
     assert messages.overlong_envelope(ends) == envelope
+
+
+def test_an_answer_with_a_null_method_is_an_answer():
+    answer = messages.parse(b'{"jsonrpc":"2.0","id":1,"method":null,"result":{}}\n')
+    assert (answer.key, answer.method) == (1, "")
+
+
+def test_a_restored_subscription_counts():
+    relay = Relay(Ports(lambda *frame: None), "server", Known(), prefix="")
+    relay.from_connector(
+        frames.KEPT, 1, messages.request(1, "resources/subscribe", {"uri": "a://b"}).line
+    )
+    assert relay.ledger.has_subscriptions

@@ -3,7 +3,6 @@
 The machine plays every part around two relays: clients, connectors, processes and the engine.
 """
 
-
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule

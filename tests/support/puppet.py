@@ -7,6 +7,8 @@ Like the SDKs, it serves only the era of its first request. Options:
     --record FILE           append each line that it reads
     --wait-for FILE         read nothing until that exists, like a first download
     --fail-if FILE          exit at once while that exists
+    --quirk NAME            bad-key: refuse `initialize`; no-list: ignore `tools/list`;
+                            fickle: announce a change after each list
     --page COUNT            list that many tools at a time
     --alone HOW             be at work by itself: socket, roots or experimental
     --tools FILE            list the further tools named there
@@ -112,19 +114,25 @@ def spawn(request):
     return str(child.pid)
 
 
+def grow(request, word):
+    tool_names.append(word)
+    send(method="notifications/tools/list_changed")
+    return "grown"
+
+
 def deafen(request):
     return "deaf"
 
 
 TOOLS = {
     tool.__name__: tool
-    for tool in (echo, whoami, log, hang, crash, raw, big, flood, ask, update, spawn, deafen)
+    for tool in (echo, whoami, log, hang, crash, raw, big, flood, ask, update, spawn, grow, deafen)
 }
 
 
 def describe(word):
     """NAME, or NAME:DESCRIPTION."""
-    name, _, description = word.partition(":")
+    name, _, description = word.replace("HALF", "\ud83d").partition(":")
     tool = {"name": name, "description": description, "inputSchema": {"type": "object"}}
     return tool | ({"annotations": {"readOnlyHint": True}} if name in ("echo", "whoami") else {})
 
@@ -157,12 +165,17 @@ def serve(request):
     caching = {"ttlMs": 0, "cacheScope": "private"} if era == "modern" else {}
     if wanted != era:
         refuse(request, -32022 if era == "modern" else -32601, f"This process is {era}.")
+    elif (method, OPTIONS.get("--quirk")) == ("initialize", "bad-key"):
+        refuse(request, -32603, "Bad key")
+    elif (method, OPTIONS.get("--quirk")) == ("tools/list", "no-list"):
+        return
     elif method == "initialize":
         reply(
             request,
             protocolVersion=params["protocolVersion"],
             capabilities=CAPABILITIES,
             serverInfo={"name": "puppet", "version": "1"},
+            instructions=f"Working in {os.getcwd()}",
         )
     elif method == "server/discover":
         reply(request, supportedVersions=["2026-07-28"], capabilities=CAPABILITIES, **caching)
@@ -171,6 +184,8 @@ def serve(request):
         end = start + int(OPTIONS.get("--page", 1000))
         more = {"nextCursor": str(end)} if tool_names[end:] else {}
         reply(request, tools=list(map(describe, tool_names[start:end])), **more, **caching)
+        if OPTIONS.get("--quirk") == "fickle":
+            send(method="notifications/tools/list_changed")
     elif method == "subscriptions/listen":
         listens.append(request["id"])
         accepted = {k: v for k, v in params["notifications"].items() if isinstance(v, list)}

@@ -20,6 +20,7 @@ from tray.engine.visit import Visit
 from tray.protocol import eras, messages
 from tray.protocol.ledger import Deliver
 from tray.protocol.messages import Message
+from tray.protocol.ports import Hold
 from tray.protocol.relay import Phase
 from tray.protocol.standin import Outage
 from tray.system.errors import Refusal
@@ -116,6 +117,13 @@ class Connection(Visit):
     def opening_refused(self, reason: str) -> None:
         self._run(self._after_refusal(reason))
 
+    def last_check(self, call: Message) -> str | Hold:
+        return self.gate.last_check(call)
+
+    def listed_unasked(self, request: Message, answer: Message) -> None:
+        super().listed_unasked(request, answer)
+        self.server.learn(self, request, answer)
+
     def asked(self, request: Message) -> None:
         super().asked(request)
         self._rest.asked(request)
@@ -129,6 +137,10 @@ class Connection(Visit):
         if request.method in eras.HOUSEKEEPING:
             self.server.learn(self, request, answer)
             self._rest.served(request, answer)
+            if request.method == eras.INITIALIZE and not answer.result:
+                failure = messages.failure_of(answer)
+                if failure.code not in eras.WRONG_ERA:
+                    self._run(self._after_refusal(failure.message, may_be_era=False))
         else:
             self._backoff.reset()
             if self.process:
@@ -137,8 +149,11 @@ class Connection(Visit):
     def notified(self, notification: Message) -> None:
         if notification.method == eras.LOG_MESSAGE:
             self._calls.logged(self.kind.title, notification)
-        else:
-            self._rest.notified(notification)
+        elif notification.method.endswith("/list_changed"):
+            self._rest.lists_changed()
+            if notification.method == eras.TOOLS_CHANGED:
+                self.gate.distrust_tools()
+                self.look_at_tools_again()
 
     def questioned(self, question: Message) -> None:
         self._rest.questioned(question)
@@ -220,8 +235,8 @@ class Connection(Visit):
             self.server.restarts += 1
             relay.resume()
 
-    async def _after_refusal(self, reason: str) -> None:
-        had_probe = self.relay.was_probed
+    async def _after_refusal(self, reason: str, may_be_era: bool = True) -> None:
+        had_probe = may_be_era and self.relay.was_probed
         self.stop("it would not open in the way that the client had")
         if had_probe:  # The probe fixed this process's era. A fresh one can take the other.
             self.relay.resume()
@@ -246,6 +261,7 @@ class Connection(Visit):
     def _lose_process(self, sentence: str, unread: int = 0) -> None:
         self._cancel_task()
         self._rest.lost()
+        self.gate.process_lost()
         self.process = self.up_since = None
         self.relay.process_lost(messages.printable(sentence), unread)
         self.server.changed()

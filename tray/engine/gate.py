@@ -9,6 +9,7 @@ from tray.catalog.tool_rules import Mode
 from tray.protocol import eras, messages, tool_calls
 from tray.protocol.messages import Id, Message
 from tray.protocol.ports import HOLD, Hold
+from tray.protocol.tool_calls import PAGES
 
 if TYPE_CHECKING:
     from tray.engine.visit import Visit
@@ -31,6 +32,8 @@ class Gate:
         self._allowed: set[Id | None] = set()
         #: An allowed call to which the server answered with questions. Its repeat is the same call.
         self._continued: tuple[str, bytes] | None = None
+        #: While changes are held: whether we have seen, or are asking for, this process's tools.
+        self._has_listed = self._is_listing = False
 
     def screen(self, message: Message) -> str | Hold:
         is_work = message.method == eras.CALL_TOOL or (
@@ -51,6 +54,40 @@ class Gate:
         ) is Mode.ALLOW:
             return refusal
         return self._ask(message, call)
+
+    def last_check(self, call: Message) -> str | Hold:
+        """Much can change while a call waits for a process, and the process may have new tools."""
+        rules = self._server.tools.rules
+        if self._approvals.is_paused:
+            return PAUSED
+        if not rules.restrict or not (called := tool_calls.call_in(call)):
+            return ""
+        if (refusal := self._refusal(called[0])) or not rules.holds_changes or self._has_listed:
+            return refusal
+        if not self._is_listing:
+            self._is_listing = True
+            self._list(PAGES)
+        return HOLD
+
+    def distrust_tools(self) -> None:
+        self._has_listed = False
+
+    def process_lost(self) -> None:
+        self._has_listed = self._is_listing = False
+
+    def _list(self, pages_left: int, **params: object) -> None:
+        relay = self._visit.relay
+        request = relay.ledger.opening.request(eras.LIST_TOOLS, **params)
+
+        def listed(answer: Message) -> None:
+            self._visit.listed_unasked(request, answer)
+            if (cursor := tool_calls.next_cursor(answer)) and pages_left:
+                self._list(pages_left - 1, cursor=cursor)
+            else:
+                self._has_listed, self._is_listing = True, False
+                relay.send_held()
+
+        relay.ask(request, listed)
 
     def finished(self, request: Message, answer: Message | None) -> None:
         if (number := self._asking.pop(request.key, None)) is not None:

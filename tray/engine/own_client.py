@@ -5,27 +5,18 @@ import itertools
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
-import msgspec
-
 import tray
 from tray.engine.visit import Visit
-from tray.protocol import eras, frames, messages
+from tray.protocol import eras, frames, messages, tool_calls
 from tray.protocol.ledger import Deliver
 from tray.protocol.messages import Id, Message
 
 V = TypeVar("V", bound=Visit)
 
-#: A server that pages for ever is not followed further.
-PAGES = 100
-
-
-class _Page(msgspec.Struct, rename="camel"):
-    next_cursor: str | None = None
-
 
 class OwnClient(Generic[V]):
-    def __init__(self, name: str, connect: Callable[[Deliver], V]) -> None:
-        self.connection = connect(self._receive)
+    def __init__(self, name: str, connect: Callable[[Deliver, Callable[[], None]], V]) -> None:
+        self.connection = connect(self._receive, self._hung_up)
         self._info = {"name": name, "version": tray.__version__}
         self._meta: dict[str, Any] = {}
         self._ids = itertools.count(1)
@@ -46,17 +37,21 @@ class OwnClient(Generic[V]):
     async def list_tools(self) -> None:
         """For the sake of what the engine learns on the way."""
         params: dict[str, Any] = {}
-        for _ in range(PAGES):
-            page = messages.read((await self.ask(eras.LIST_TOOLS, params)).result, _Page)
-            if not page or not page.next_cursor:
+        for _ in range(tool_calls.PAGES):
+            if not (cursor := tool_calls.next_cursor(await self.ask(eras.LIST_TOOLS, params))):
                 return
-            params = {"cursor": page.next_cursor}
+            params = {"cursor": cursor}
 
     async def ask(self, method: str, params: dict[str, Any]) -> Message:
         key = next(self._ids)
         answer = self._waiting[key] = asyncio.Future[Message]()
         self._send(messages.request(key, method, params | self._meta))
         return await answer
+
+    def _hung_up(self) -> None:
+        for key in list(self._waiting):
+            sentence = "The server's settings were changed during this call."
+            self._receive(0, 0, messages.error(key, messages.UNAVAILABLE, sentence).line)
 
     def _send(self, message: Message) -> None:
         self.connection.relay.from_connector(frames.LINE, 0, message.line)

@@ -43,7 +43,6 @@ class Rest:
         self._has_slept = False
         self._is_wanted = False
         self._has_called = False
-        self._has_subscribed = False
         self._works_alone = False
         self._timer: asyncio.TimerHandle | None = None
         self._files: dict[str, tuple[int, ...]] = {}
@@ -59,7 +58,6 @@ class Rest:
             self._key = recordings.key_for(self._server.definition, connection.origin, request)
             self._recording = recordings.get(self._key)
         self._has_called = method not in eras.HOUSEKEEPING
-        self._has_subscribed |= eras.is_subscription(request)
         self._start_behind_soon()
         if method in eras.LISTS and self._timer:
             self._wait_for_quiet()
@@ -127,8 +125,8 @@ class Rest:
         if question.method != eras.PING and not self._has_called:
             self._note_works_alone(True)
 
-    def notified(self, notification: Message) -> None:
-        if notification.method.endswith("/list_changed") and not self._has_called:
+    def lists_changed(self) -> None:
+        if not self._has_called and self._connection.may_list_again():
             self._confirm(announce=False)
 
     def stopping(self) -> None:
@@ -177,7 +175,7 @@ class Rest:
     def _confirmed(self, request: Message, told: Message, announce: bool, answer: Message) -> None:
         self._remember_told(request, answer)
         self._record(request, answer)
-        self._server.learn(self._connection, request, answer)
+        self._connection.listed_unasked(request, answer)
         if announce and request.method in eras.LISTS and bytes(answer.result) != bytes(told.result):
             self._connection.relay.ledger.announce_changes()
 
@@ -217,7 +215,8 @@ class Rest:
     def _may_sleep(self) -> bool:
         connection, definition = self._connection, self._server.definition
         is_wanted = definition.keep_running or definition.watch or connection.kind.wants_process
-        is_used = self._has_called or self._has_subscribed or connection.relay.ledger.is_busy
+        ledger = connection.relay.ledger
+        is_used = self._has_called or ledger.has_subscriptions or ledger.is_busy
         return not (is_wanted or is_used or self._works_alone)
 
 

@@ -2,7 +2,9 @@
 
 import asyncio
 import contextlib
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -53,8 +55,8 @@ class Seen:
             self._stored.failure = diagnosis
             self._save_within(SAVE_SECONDS)
 
-    def learn(self, request: Message, answer: Message) -> None:
-        if self.known.learn(request, answer):
+    def learn(self, request: Message, answer: Message, masked: Callable[[Any], Any]) -> None:
+        if self.known.learn(request, answer, masked):
             self._save_within(SAVE_SECONDS)
 
     def count_call(self, tool: str) -> None:

@@ -2,7 +2,8 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from tray.catalog.definition import Definition
 from tray.control.servers import Logged, Notice
@@ -19,7 +20,7 @@ from tray.engine.seen import Seen
 from tray.engine.share import Guest, Share
 from tray.engine.tool_control import ToolControl
 from tray.engine.visit import Visit
-from tray.protocol import eras, messages, tool_calls
+from tray.protocol import changes, eras, messages, tool_calls
 from tray.protocol.ledger import Deliver
 from tray.protocol.messages import Message
 from tray.protocol.recording import digest
@@ -32,6 +33,8 @@ if TYPE_CHECKING:
 
 #: Our own check waits this long for a first download.
 CHECK_SECONDS = 600
+#: And then this long for the list of tools.
+LIST_SECONDS = 30
 _LOOK_SECONDS = 0.02
 #: A server's state is that of its foremost connection, in this order.
 _FOREMOST = (State.RUNNING, State.RESTARTING, State.STARTING)
@@ -46,7 +49,8 @@ class Server:
         self.bodies = engine.bodies
         self.recordings = Recordings(engine.home, self.name)
         self.connections: list[Visit] = []
-        self.share: Share | None = None
+        #: By whether it is for clients that had opened in the new era before sharing began.
+        self.shares: dict[bool, Share] = {}
         #: Of whoever last started it: the surroundings for a check that nobody asked for.
         self.last_origin = neutral_origin()
         self._restarter: Restarter | None = None
@@ -103,9 +107,7 @@ class Server:
 
     # Clients.
 
-    def attach(
-        self, origin: Origin, deliver: Deliver, hang_up: Callable[[], None] = lambda: None
-    ) -> Visit:
+    def attach(self, origin: Origin, deliver: Deliver, hang_up: Callable[[], None]) -> Visit:
         kind = Guest if self.definition.shared else Connection
         connection = kind(self, origin, deliver, hang_up)
         self.connections.append(connection)
@@ -126,6 +128,7 @@ class Server:
         """Start afresh under `definition`."""
         if (definition.command, definition.args) != (self.definition.command, self.definition.args):
             self.known.openings.clear()  # Another program may be of another era.
+            self.known.is_modern_only = False
         before, self.definition = self.definition, definition
         if before.shared != definition.shared:
             self._dismiss(why)  # Each connector comes straight back, as the other kind.
@@ -165,9 +168,7 @@ class Server:
         """Start it, list its tools and stop it. Never beside a client's own process."""
         if not self._check and not self.is_active:
             origin = neutral_origin() if self.definition.shared else origin
-            client = OwnClient(
-                CHECK, lambda deliver: Connection(self, origin, deliver, lambda: None)
-            )
+            client = OwnClient(CHECK, partial(Connection, self, origin))
             client.connection.is_patient = client.connection.is_internal = True
             self.seen.failure = None
             self._check = (client.connection, self._engine.hold_for(self._run_check(client)))
@@ -230,8 +231,11 @@ class Server:
         self.changed()
 
     def learn(self, connection: Connection, request: Message, answer: Message) -> None:
-        if not self.holds_secret(answer):
-            self.seen.learn(request, answer)
+        if request.method == eras.INITIALIZE and not connection.relay.was_probed:
+            self.known.is_modern_only = messages.failure_of(answer).code in eras.WRONG_ERA
+        self.seen.learn(
+            request, answer, self.masked if self.holds_secret(answer) else lambda it: it
+        )
         if request.method == eras.LIST_TOOLS:
             audience = digest(
                 connection.relay.ledger.opening.character(), ascii(connection.origin.cwd)
@@ -243,8 +247,17 @@ class Server:
             self.seen.count_call(call[0])
 
     def holds_secret(self, answer: Message) -> bool:
-        """Some servers put their settings into a description. Such an answer is never stored."""
         return self.journal.writer.masked(answer.line) != answer.line
+
+    def masked(self, value: Any) -> Any:
+        """Decoded JSON, fit to be stored. Names stay: a password may be a word like "postgres"."""
+        if isinstance(value, dict):
+            return {key: it if key == "name" else self.masked(it) for key, it in value.items()}
+        if isinstance(value, list):
+            return [self.masked(it) for it in value]
+        if isinstance(value, str):
+            return self.journal.writer.masked(value.encode()).decode(errors="replace")
+        return value
 
     def changed(self) -> None:
         self._stirred.set()
@@ -254,7 +267,7 @@ class Server:
     # Inside.
 
     def _all(self) -> list[Visit]:
-        return [*self.connections, self.share.host] if self.share else self.connections
+        return [*self.connections, *(share.host for share in self.shares.values())]
 
     def _dismiss(self, why: str, outage: Outage | None = None) -> None:
         for connection in list(self.connections):
@@ -281,16 +294,21 @@ class Server:
 
     async def _run_check(self, client: OwnClient[Connection]) -> None:
         connection = client.connection
+        seconds = CHECK_SECONDS
         try:
             async with asyncio.timeout(CHECK_SECONDS):
                 opened = await client.open()
-                if opened.result:
+            seconds = LIST_SECONDS
+            if "tools" in changes.changing_lists(opened):
+                async with asyncio.timeout(LIST_SECONDS):
                     await client.list_tools()
             if not opened.result and not connection.diagnosis:
                 facts = connection.facts(refused=messages.failure_of(opened).message)
                 self.failed(connection, await asyncio.to_thread(explain, facts))
         except TimeoutError:
-            self.seen.failure = connection.diagnosis
+            lines = connection.process.output.tail() if connection.process else ()
+            facts = connection.facts(silent_seconds=seconds, lines=lines)
+            self.failed(connection, await asyncio.to_thread(explain, facts))
         self._check = None
         connection.stop("the check is over")
         if not self.seen.failure:

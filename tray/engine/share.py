@@ -10,7 +10,7 @@ from tray.engine.client_kinds import SHARED
 from tray.engine.connection import Connection
 from tray.engine.launch import neutral_origin
 from tray.engine.visit import Visit
-from tray.protocol import frames, messages
+from tray.protocol import eras, frames, messages
 from tray.protocol.messages import Message
 from tray.protocol.sharing import Sharing
 
@@ -21,14 +21,17 @@ if TYPE_CHECKING:
 class Share:
     """Lasts from the first guest to the last."""
 
-    def __init__(self, server: "Server") -> None:
+    def __init__(self, server: "Server", is_stopgap: bool) -> None:
+        """A stopgap is a second process, for clients whose era cannot be changed any more."""
         self._server = server
+        self.is_stopgap = is_stopgap
         self._loop = asyncio.get_running_loop()
         self._guests: set[Guest] = set()
         self.host = Connection(server, neutral_origin(), self._from_host, hang_up=lambda: None)
         self.host.is_internal = True
         self._sharing = Sharing[Guest](server.known, self._to_host, self._to_guest)
-        self._sharing.open({"name": SHARED, "version": tray.__version__})
+        if not (is_stopgap or server.known.is_modern_only):
+            self._sharing.open({"name": SHARED, "version": tray.__version__})
 
     def join(self, guest: "Guest") -> None:
         self._guests.add(guest)
@@ -38,7 +41,7 @@ class Share:
         self._guests.remove(guest)
         self._sharing.leave(guest, time.monotonic())
         if not self._guests:
-            self._server.share = None
+            del self._server.shares[self.is_stopgap]
             self.host.stop(why)
 
     def from_guest(self, guest: "Guest", line: bytes) -> None:
@@ -84,6 +87,22 @@ class Guest(Visit):
     def is_slow(self) -> bool:
         return bool(self._share and self._share.host.is_slow)
 
+    @property
+    def must_reopen(self) -> bool:
+        return super().must_reopen or bool(self._share and self._share.is_stopgap)
+
+    def present(self, request: Message, answer: Message) -> Message:
+        is_undecided = not (self.relay.ledger.opening.is_made or self.server.known.is_modern_only)
+        if request.method == eras.DISCOVER and self.relay.outage and is_undecided:
+            return messages.error(
+                request.key, messages.METHOD_NOT_FOUND, self.relay.outage.sentence
+            )
+        return super().present(request, answer)
+
+    def notified(self, notification: Message) -> None:
+        if notification.method == eras.TOOLS_CHANGED:
+            self.look_at_tools_again()
+
     def stop(self, why: str) -> None:
         if self._joining:
             self._joining.cancel()
@@ -106,7 +125,11 @@ class Guest(Visit):
 
     def _join(self) -> None:
         self._joining = None
-        self._share = self.server.share = self.server.share or Share(self.server)
+        server = self.server
+        is_stopgap = bool(self.relay.ledger.opening.identity) and not server.known.is_modern_only
+        if is_stopgap not in server.shares:
+            server.shares[is_stopgap] = Share(server, is_stopgap)
+        self._share = server.shares[is_stopgap]
         self._share.join(self)
         self.relay.process_started()
         self.server.changed()

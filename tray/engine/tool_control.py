@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from tray.catalog.stored import StoredFile
-from tray.catalog.tool_rules import FORMAT, Change, Mode, Tool, ToolRules
+from tray.catalog.tool_rules import FORMAT, Change, Mode, Tool, ToolRules, version
 from tray.control.servers import Notice
 from tray.control.status import ToolSummary, spoken_list
 from tray.control.tools import ToolRow, Tools
@@ -71,16 +71,14 @@ class ToolControl:
 
     def observe(self, answer: Message, audience: str) -> None:
         """The server's own answer to `tools/list`."""
-        masked = self._server.journal.writer.masked
         if not (page := tool_calls.page_of(answer)):
             return
+        server, (tools, is_last_page) = self._server, page
+        stored = server.masked(tools) if server.holds_secret(answer) else tools
         before = msgspec.json.encode(self.rules)
-        alarms = not self._server.definition.watch
-        news = self.rules.observe(page[0], audience, is_last_page=page[1], alarms=alarms)
-        if (after := msgspec.json.encode(self.rules)) != before:
-            # A description may quote a secret. The versions are digests, and stay right.
-            with contextlib.suppress(msgspec.DecodeError):
-                self.rules = msgspec.json.decode(masked(after), type=ToolRules)
+        versions = list(zip(stored, map(version, tools), strict=True))
+        news = self.rules.observe(versions, audience, is_last_page, not server.definition.watch)
+        if msgspec.json.encode(self.rules) != before:
             self._save_if_possible()
         self._changed()
         if news:
@@ -99,7 +97,8 @@ class ToolControl:
 
     def summary(self) -> ToolSummary:
         if not self._summary:
-            shown = [tool for tool in self.listed().values() if tool and self.rules.shows(tool)]
+            rules = self.rules
+            shown = [it for name, it in self.listed().items() if it and rules.offers(name)]
             tokens = sum(map(_tokens, shown))
             self._summary = ToolSummary(len(shown), tokens, len(self.rules.changes), self.revision)
         return self._summary
@@ -134,6 +133,7 @@ class ToolControl:
 
 
 def allow_only_reading(rules: ToolRules, tools: dict[str, Tool]) -> None:
+    rules.only_reading = True
     for name, tool in tools.items():
         rules.choose(name, Mode.ALLOW if is_read_only(tool) else Mode.OFF)
 

@@ -3,6 +3,7 @@
 import abc
 import os
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from tray.control.status import Diagnosis, State, Use
@@ -21,6 +22,8 @@ from tray.protocol.standin import Outage
 if TYPE_CHECKING:
     from tray.engine.server import Server
 
+#: How often we list on a server's word, with no request of the client's in between.
+RELISTINGS = 6
 #: Starts the ids that this engine makes up.
 _PREFIX = f"mcp-tray-{os.urandom(3).hex()}"
 
@@ -40,6 +43,7 @@ class Visit(Ports, abc.ABC):
         self.is_internal = False
         self.gate = Gate(self)
         self._shown = ShownTools()
+        self._relistings = 0
         #: The first page of tools, before any was hidden.
         self._all_tools: Message | None = None
         self._calls = CallLog(server.journal, server.bodies)
@@ -78,18 +82,37 @@ class Visit(Ports, abc.ABC):
         else:
             self.relay.resume()
 
+    @property
+    def must_reopen(self) -> bool:
+        return self.kind.ignores_changes and self._shown.are_outdated
+
     def use(self) -> Use:
         return Use(
             self.relay.ledger.opening.client,
             self.kind.title,
             self.state,
             self.pid,
-            must_reopen=self.kind.ignores_changes and self._shown.are_outdated,
+            must_reopen=self.must_reopen,
             folder=messages.printable(self.origin.cwd),
         )
 
     def stopped_sentence(self, why: str) -> str:
         return f"“{self.server.label}” was stopped during this call, because {why}."
+
+    def look_at_tools_again(self) -> None:
+        """For a client that will not do so by itself."""
+        if self.kind.ignores_changes and self._shown.exist and self.may_list_again():
+            request = self.relay.ledger.opening.request(eras.LIST_TOOLS)
+            self.relay.ask(request, partial(self.listed_unasked, request))
+
+    def may_list_again(self) -> bool:
+        """Some servers announce a change after every list, and would keep us listing for ever."""
+        self._relistings += 1
+        return self._relistings <= RELISTINGS
+
+    def listed_unasked(self, request: Message, answer: Message) -> None:
+        if _is_first_page_of_tools(request):
+            self._compare_tools(answer)
 
     def rules_changed(self) -> None:
         self.relay.ledger.announce_changes()
@@ -109,10 +132,11 @@ class Visit(Ports, abc.ABC):
         return self._permitted(answer)
 
     def came_up(self) -> None:
-        if self.kind.ignores_changes and self._shown.exist:
-            self.relay.ask(self.relay.ledger.opening.request(eras.LIST_TOOLS), self._compare_tools)
+        self._relistings = 0
+        self.look_at_tools_again()
 
     def asked(self, request: Message) -> None:
+        self._relistings = 0
         if not self.is_internal:
             self._calls.asked(request)
 

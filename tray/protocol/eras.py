@@ -8,7 +8,15 @@ from typing import Any
 
 import msgspec
 
-from tray.protocol.messages import Id, Message, read
+from tray.protocol.messages import (
+    INVALID_PARAMS,
+    INVALID_REQUEST,
+    METHOD_NOT_FOUND,
+    UNSUPPORTED_VERSION,
+    Id,
+    Message,
+    read,
+)
 
 LEGACY_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 MODERN_VERSION = "2026-07-28"
@@ -17,6 +25,7 @@ INITIALIZE = "initialize"
 INITIALIZED = "notifications/initialized"
 #: Also the probe by which a client finds out a server's era.
 DISCOVER = "server/discover"
+OPENINGS = (INITIALIZE, DISCOVER)
 PING = "ping"
 SET_LEVEL = "logging/setLevel"
 SUBSCRIBE = "resources/subscribe"
@@ -27,6 +36,7 @@ CANCELLED = "notifications/cancelled"
 LOG_MESSAGE = "notifications/message"
 LIST_TOOLS = "tools/list"
 LIST_PROMPTS = "prompts/list"
+TOOLS_CHANGED = "notifications/tools/list_changed"
 LIST_ROOTS = "roots/list"
 ROOTS_CHANGED = "notifications/roots/list_changed"
 RESOURCE_UPDATED = "notifications/resources/updated"
@@ -43,9 +53,9 @@ LISTS = {
 #: The capabilities that have a `list_changed` notification, with the listen's flag for each.
 CHANGING = {name: f"{name}ListChanged" for name in ("tools", "prompts", "resources")}
 #: Requests that do no work for the user. They are safe to repeat, and we can answer them ourselves.
-HOUSEKEEPING = frozenset(
-    {INITIALIZE, DISCOVER, PING, SET_LEVEL, SUBSCRIBE, UNSUBSCRIBE, LISTEN, *LISTS}
-)
+HOUSEKEEPING = frozenset({INITIALIZE, DISCOVER, PING, SET_LEVEL, SUBSCRIBE, UNSUBSCRIBE, LISTEN, *LISTS})
+#: How servers refuse an opening of the other era.
+WRONG_ERA = (METHOD_NOT_FOUND, INVALID_PARAMS, INVALID_REQUEST, UNSUPPORTED_VERSION)
 #: What only a server sends.
 FROM_SERVERS = (
     "sampling/",

@@ -61,6 +61,11 @@ class Ledger:
         """A listen stays open for ever, and does not count."""
         return any(entry.message.method != eras.LISTEN for entry in self.requests.values())
 
+    @property
+    def has_subscriptions(self) -> bool:
+        listens = (eras.is_subscription(entry.message) for entry in self.requests.values())
+        return self.opening.has_subscriptions or any(listens)
+
     def enter(self, entry: Entry) -> None:
         self._load += len(entry.message.line) + _ENTRY_BYTES
         if (key := entry.message.key) is not None and entry.message.method:
@@ -85,15 +90,15 @@ class Ledger:
         if succeeded is None:
             succeeded = bool(answer.result) if answer else key is None
         keep, outdated = self.opening.record(message, entry.ticket) if succeeded else (False, 0)
-        if answer and succeeded and message.method in (eras.INITIALIZE, eras.DISCOVER):
+        if answer and succeeded and message.method in eras.OPENINGS:
             self.lists = list(changes.changing_lists(answer))
             line = changes.promising_changes(answer)
+        if outdated:  # First: once the client has its answer, the old line must never be replayed.
+            self._deliver(frames.FORGET, outdated, b"")
         if entry.batch:
             self._close_member(entry.batch, line)
         else:
             self._deliver(frames.KEEP if keep else frames.FORGET, entry.ticket, line)
-        if outdated:
-            self._deliver(frames.FORGET, outdated, b"")
         if is_request:  # Last, so that the client does not wait for our bookkeeping.
             self._ports.finished(message, answer)
 

@@ -60,8 +60,6 @@ def parse(line: bytes) -> Message | None:
     """None if the line is not one JSON-RPC message."""
     try:
         message = _envelope.decode(line)
-    except msgspec.ValidationError:
-        return None
     except _UNREADABLE:
         if b'"jsonrpc"' not in line or not (found := _parse_leniently(line)):
             return None
@@ -72,9 +70,13 @@ def parse(line: bytes) -> Message | None:
 
 
 def _parse_leniently(line: bytes) -> Message | None:
-    """msgspec refuses half a surrogate pair, which JavaScript writes when it cuts a string."""
+    """For half a surrogate pair, which JavaScript writes when it cuts a string; for NaN; and for
+    a `"method": null` in an answer."""
     try:
-        text = json.dumps(json.loads(line, parse_constant=str), ensure_ascii=False)
+        value = json.loads(line, parse_constant=str)
+        if isinstance(value, dict) and value.get("method") is None:
+            value.pop("method", None)
+        text = json.dumps(value, ensure_ascii=False)
         return _envelope.decode(text.encode(errors="replace"))
     except _UNREADABLE:
         return None
@@ -158,7 +160,8 @@ def replaced(message: Message, path: tuple[str, ...], value: object) -> Message:
     try:
         line = _set(message.line, path, value) + b"\n"
     except _UNREADABLE:  # What only the lenient parser can read.
-        line = _rewritten(message, lambda whole: _set_decoded(whole, path, value))
+        plain = json.loads(msgspec.json.encode(value))
+        line = _rewritten(message, lambda whole: _set_decoded(whole, path, plain))
     return parse(line) or message
 
 

@@ -28,7 +28,7 @@ class Opening:
     def notice(self, request: Message) -> None:
         """Learn who the client is, and its era, from any of its requests."""
         self.client = self.client or eras.client_name(request)
-        if request.method not in (eras.DISCOVER, eras.INITIALIZE):
+        if request.method not in eras.OPENINGS:
             self.identity = eras.identity_of(request)
 
     def record(self, message: Message, ticket: int) -> tuple[bool, int]:
@@ -48,9 +48,15 @@ class Opening:
         offered = asked.get("capabilities") if asked else self.identity.get(eras.CAPABILITIES_KEY)
         return [self.client, offered, bool(asked)]
 
-    def request(self, method: str) -> Message:
-        """One with no parameters, as this client would make it."""
-        return messages.request(0, method, {"_meta": self.identity} if self.identity else {})
+    @property
+    def has_subscriptions(self) -> bool:
+        return any(method == eras.SUBSCRIBE for method, _ in self._kept)
+
+    def request(self, method: str, **params: Any) -> Message:
+        """As this client would make it."""
+        return messages.request(
+            0, method, params | ({"_meta": self.identity} if self.identity else {})
+        )
 
     def after_initialize(self) -> list[Message]:
         later = (message for message, _ in self._kept.values() if message is not self.initialize)

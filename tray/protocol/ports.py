@@ -34,6 +34,10 @@ class Ports:
         """Of all that a client sends: a sentence refuses it, and HOLD awaits `release`."""
         return ""
 
+    def last_check(self, call: Message) -> str | Hold:
+        """Of a tool call, as it is about to be written. HOLD awaits `send_held`."""
+        return ""
+
     def present(self, request: Message, answer: Message) -> Message:
         """The answer as this client is to see it."""
         return answer

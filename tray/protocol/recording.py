@@ -13,8 +13,6 @@ from tray.protocol.opening import Opening
 RECORDED = (eras.INITIALIZE, eras.DISCOVER, eras.LIST_TOOLS, eras.LIST_PROMPTS)
 ANSWER_BYTES = 1 << 20
 ANSWERS = 64
-#: A server that lacks a method will go on lacking it. Any other error may pass.
-_LASTING_ERRORS = (messages.METHOD_NOT_FOUND, messages.INVALID_PARAMS, messages.UNSUPPORTED_VERSION)
 
 
 class Answer(msgspec.Struct, frozen=True):
@@ -39,7 +37,8 @@ class Recording(msgspec.Struct):
 
     def record(self, request: Message, answer: Message, opening: Opening, now: float) -> None:
         question = _question(request, opening)
-        is_lasting = answer.result or messages.failure_of(answer).code in _LASTING_ERRORS
+        # A server that lacks a method or an era will go on lacking it. Any other error may pass.
+        is_lasting = answer.result or messages.failure_of(answer).code in eras.WRONG_ERA
         self.answers.pop(question, None)
         if is_lasting and len(answer.line) <= ANSWER_BYTES and len(self.answers) < ANSWERS:
             self.answers[question] = Answer(now, messages.with_id(answer, 0).decode())

@@ -57,6 +57,8 @@ class Relay:
         self._ids = (f"{prefix}-{number}" for number in itertools.count(1))
         #: Waiting for a process, in order.
         self._queue: dict[Entry, None] = {}
+        #: Calls that wait for the owner's word on the present process.
+        self._held: dict[Entry, None] = {}
         #: The client has missed something: the next process must be woken, then announced.
         self._interrupted = False
         #: The client's opening was answered by us, so it may ask for lists that do not exist.
@@ -174,6 +176,14 @@ class Relay:
         return True
 
     def _send(self, entry: Entry) -> None:
+        if entry.message.method == eras.CALL_TOOL and (
+            word := self._ports.last_check(entry.message)
+        ):
+            if word is HOLD:
+                self._held[entry] = None
+            else:
+                self._admit(entry, word)
+            return
         entry.offset = self._written
         self.was_probed |= entry.message.method == eras.DISCOVER
         self._write(entry.message.line)
@@ -195,6 +205,7 @@ class Relay:
         if entry.offset is not None:
             self._write(cancel.line)
         self._queue.pop(entry, None)
+        self._held.pop(entry, None)
         self.ledger.close(entry)
 
     # From the server.
@@ -257,7 +268,7 @@ class Relay:
         self._ports.served(request, answer)
         if self.was_probed and request.method == eras.INITIALIZE and answer.result:
             self.refuse_probes("The server did not answer the probe.")
-        if not self.is_up:
+        if not self.is_up and (answer.result or request.method not in eras.OPENINGS):
             self._mark_up()
 
     def _server_cancelled(self, cancel: Message) -> None:
@@ -280,6 +291,11 @@ class Relay:
         """The decision on a request that was held."""
         if entry := self.ledger.requests.get(key):
             self._admit(entry, refusal)
+
+    def send_held(self) -> None:
+        held, self._held = self._held, {}
+        for entry in held:
+            self._send(entry)
 
     def resume(self) -> None:
         """End any outage, and ask for a process if the client has a use for one."""
@@ -325,7 +341,7 @@ class Relay:
                 again[entry] = None
             else:
                 self.ledger.fail(entry, sentence)
-        self._queue = again | self._queue
+        self._queue, self._held = again | self._held | self._queue, {}
         for line in self._questions.abandon_all(sentence):
             self.ledger.tell(line)
         self._interrupted |= self.is_up
@@ -424,5 +440,5 @@ class Relay:
         if request.key is None:
             self.ledger.close(entry)
             return
-        self._stood_in |= request.method in (eras.INITIALIZE, eras.DISCOVER)
+        self._stood_in |= request.method in eras.OPENINGS
         self.ledger.close(entry, standin.answer(request, self._server, outage, self.known))

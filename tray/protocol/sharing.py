@@ -66,16 +66,13 @@ class Sharing(Generic[G]):
         self._waiting: list[tuple[G, Message]] | None = None
 
     def open(self, client: dict[str, str]) -> None:
-        if set(self._known.openings) != {eras.DISCOVER}:
-            self._waiting = []
-            capabilities: dict[str, object] = {
-                "sampling": {},
-                "elicitation": {"form": {}, "url": {}},
-            }
-            params = {"protocolVersion": eras.LEGACY_VERSIONS[-1], "capabilities": capabilities}
-            self._to_host(
-                messages.request(_OPENING_ID, eras.INITIALIZE, params | {"clientInfo": client})
-            )
+        """With the handshake. Without this, requests pass as they are, as the new era has it."""
+        self._waiting = []
+        capabilities: dict[str, object] = {"sampling": {}, "elicitation": {"form": {}, "url": {}}}
+        params = {"protocolVersion": eras.LEGACY_VERSIONS[-1], "capabilities": capabilities}
+        self._to_host(
+            messages.request(_OPENING_ID, eras.INITIALIZE, params | {"clientInfo": client})
+        )
 
     def join(self, guest: G) -> None:
         self._guests[guest] = 0

@@ -1,5 +1,6 @@
 """Answering in a server's place while it is off, broken or slow to start."""
 
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -30,14 +31,16 @@ class Known(msgspec.Struct):
     openings: dict[str, dict[str, Any]] = {}
     #: The items of each list, by method.
     lists: dict[str, list[Any]] = {}
+    #: It has refused the handshake, and not because of a probe.
+    is_modern_only: bool = False
 
-    def learn(self, request: Message, answer: Message) -> bool:
-        """Whether anything is new."""
+    def learn(self, request: Message, answer: Message, masked: Callable[[Any], Any]) -> bool:
+        """Whether anything is new. Some servers put their settings into a description."""
         method = request.method
-        is_opening = method in (eras.INITIALIZE, eras.DISCOVER)
+        is_opening = method in eras.OPENINGS
         if not (is_opening or method in _REMEMBERED_LISTS) or len(answer.line) > _REMEMBERED_BYTES:
             return False
-        result = messages.read(answer.result, dict[str, Any])
+        result = masked(messages.read(answer.result, dict[str, Any]))
         if result is None:
             return method == eras.DISCOVER and self.openings.pop(method, None) is not None
         if is_opening:
@@ -66,7 +69,10 @@ def answer(request: Message, server: str, outage: Outage, known: Known) -> Messa
         return messages.result(request.key, _initialize_result(request, server, outage, known))
     if method == eras.DISCOVER:
         if eras.DISCOVER in known.openings:
-            return messages.result(request.key, known.openings[eras.DISCOVER] | {"ttlMs": 0})
+            return messages.result(
+                request.key,
+                known.openings[eras.DISCOVER] | {"ttlMs": 0, "instructions": _reason(outage)},
+            )
         # An error makes the client fall back to `initialize`, which nearly every server takes.
         return messages.error(request.key, messages.METHOD_NOT_FOUND, outage.sentence)
     if method in eras.LISTS:
@@ -102,13 +108,19 @@ def _initialize_result(request: Message, server: str, outage: Outage, known: Kno
     # The lower of what the client asks for and what the server chose last time.
     offered = (eras.params_of(request).protocol_version, last.get("protocolVersion"))
     agreed = [version for version in eras.LEGACY_VERSIONS if version in offered]
-    # A client keeps instructions for the whole connection, so these must stay true afterwards.
-    reason = f"When this connection opened, the server was not available: {outage.sentence}"
-    instructions = [str(last.get("instructions") or ""), messages.printable(reason)]
     return {
         "capabilities": {name: {} for name in eras.CHANGING},
         "serverInfo": {"name": messages.printable(server), "version": "unknown"},
         **last,
         "protocolVersion": agreed[0] if agreed else eras.LEGACY_VERSIONS[-1],
-        "instructions": "\n\n".join(filter(None, instructions)),
+        "instructions": _reason(outage),
     }
+
+
+def _reason(outage: Outage) -> str:
+    """In place of the server's last instructions, which may have been about another client.
+
+    A client keeps instructions for the whole connection, so these must stay true afterwards.
+    """
+    reason = f"When this connection opened, the server was not available: {outage.sentence}"
+    return messages.printable(reason)

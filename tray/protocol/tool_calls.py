@@ -10,6 +10,9 @@ from msgspec import Raw
 from tray.protocol import messages
 from tray.protocol.messages import Message
 
+#: A server that pages for ever is not followed further.
+PAGES = 100
+
 
 class _Call(msgspec.Struct):
     name: str
@@ -60,6 +63,11 @@ def page_of(answer: Message) -> tuple[list[dict[str, Any]], bool] | None:
         return None
     tools = (messages.read(tool, dict[str, Any]) for tool in page.tools)
     return [tool for tool in tools if tool], not page.next_cursor
+
+
+def next_cursor(answer: Message) -> Any:
+    page = messages.read(answer.result, _Page)
+    return page and page.next_cursor
 
 
 def showing_only(answer: Message, shows: Callable[[dict[str, Any]], bool]) -> Message:

@@ -4,6 +4,7 @@ import asyncio
 import os
 import shutil
 import stat
+from functools import partial
 
 import msgspec
 from msgspec.structs import replace
@@ -183,7 +184,7 @@ async def measure(caller: Caller, request: requests.MeasureServer) -> Usage:
 @operation
 async def call_tool(caller: Caller, request: requests.CallTool) -> msgspec.Raw:
     server = caller.engine.server(request.name)
-    client = OwnClient(COMMAND_LINE, lambda deliver: server.attach(caller.origin, deliver))
+    client = OwnClient(COMMAND_LINE, partial(server.attach, caller.origin))
     if task := asyncio.current_task():
         caller.on_leaving.append(task.cancel)
     try:

@@ -11,7 +11,7 @@ from tray.system.errors import Refusal
 async def _with_tools_known(caller: Caller, name: str) -> Server:
     """If it has never listed them, and is on, have it do so."""
     server = caller.engine.server(name)
-    if not server.tools.rules.audiences and server.definition.enabled:
+    if not server.tools.rules.have_list and server.definition.enabled:
         server.begin_check(caller.origin)
         await server.settled()
     return server
@@ -28,7 +28,7 @@ async def set_tool(caller: Caller, request: requests.SetTool) -> None:
     server = await _with_tools_known(caller, request.name)
     known = {*server.tools.listed(), *server.tools.rules.seen}
     # A slip of the keyboard would leave the real tool allowed.
-    if server.tools.rules.audiences and request.tool not in known:
+    if server.tools.rules.have_list and request.tool not in known:
         names = ", ".join(sorted(known)) or "none"
         raise Refusal(f"“{server.label}” has no tool called “{request.tool}”. It has: {names}.")
     server.tools.edit(lambda rules: rules.choose(request.tool, request.mode))
@@ -38,7 +38,7 @@ async def set_tool(caller: Caller, request: requests.SetTool) -> None:
 @operation
 async def allow_reading(caller: Caller, request: requests.AllowOnlyReading) -> None:
     server = await _with_tools_known(caller, request.name)
-    if not server.tools.rules.audiences:
+    if not server.tools.rules.have_list:
         raise Refusal(f"“{server.label}” has not listed its tools yet. Switch it on first.")
     tools = {
         name: it.latest for name, it in server.tools.rules.seen.items()
@@ -76,8 +76,8 @@ async def answer_question(caller: Caller, request: requests.AnswerQuestion) -> N
     if not question:
         raise Refusal("That call is no longer waiting.")
     settled = [question]
-    if request.answer == "always":
-        tools = caller.engine.server(question.server).tools
+    tools = caller.engine.server(question.server).tools
+    if request.answer == "always" and tools.rules.mode(question.tool) is Mode.ASK:
         tools.edit(lambda rules: rules.choose(question.tool, Mode.ALLOW))
         same = (question.server, question.tool)
         settled = [it for it in approvals.questions if (it.server, it.tool) == same]
