@@ -53,7 +53,9 @@ LISTS = {
 #: The capabilities that have a `list_changed` notification, with the listen's flag for each.
 CHANGING = {name: f"{name}ListChanged" for name in ("tools", "prompts", "resources")}
 #: Requests that do no work for the user. They are safe to repeat, and we can answer them ourselves.
-HOUSEKEEPING = frozenset({INITIALIZE, DISCOVER, PING, SET_LEVEL, SUBSCRIBE, UNSUBSCRIBE, LISTEN, *LISTS})
+HOUSEKEEPING = frozenset(
+    {INITIALIZE, DISCOVER, PING, SET_LEVEL, SUBSCRIBE, UNSUBSCRIBE, LISTEN, *LISTS}
+)
 #: How servers refuse an opening of the other era.
 WRONG_ERA = (METHOD_NOT_FOUND, INVALID_PARAMS, INVALID_REQUEST, UNSUPPORTED_VERSION)
 #: What only a server sends.
