@@ -99,5 +99,6 @@ Section Uninstall
   Delete "$INSTDIR\uninstall.exe"
   RMDir "$INSTDIR"
   Delete "${SHORTCUT}"
+  DeleteRegValue HKCU "Software\Microsoft\Windows\CurrentVersion\Run" "MCP Tray"
   DeleteRegKey HKCU "${UNINSTALL_KEY}"
 SectionEnd
