@@ -15,19 +15,14 @@ import enum
 import itertools
 from collections.abc import Callable
 
-from tray.protocol import changes, eras, frames, messages, standin
-from tray.protocol.intake import TOO_LARGE, entries_in
+from tray.protocol import changes, eras, frames, intake, messages, standin
+from tray.protocol.intake import TOO_LARGE, Fate
 from tray.protocol.ledger import Entry, Ledger
 from tray.protocol.messages import Id, Message
 from tray.protocol.ports import HOLD, Ports
 from tray.protocol.questions import Questions
 from tray.protocol.standin import Known, Outage
 
-OVERLOADED = "The server has too many unanswered requests, so MCP Tray did not send this one."
-ENGINE_LOST = (
-    "MCP Tray was interrupted during this call. The call was not repeated, and may or may not "
-    "have taken effect."
-)
 #: A dying process ends its listens with the first; a server that has none answers the second.
 #: Either way the listen stays open with us, since we have changes of our own to announce.
 _LISTEN_SURVIVES = (messages.CONNECTION_CLOSED, messages.METHOD_NOT_FOUND)
@@ -87,36 +82,14 @@ class Relay:
             self.is_dozing = False
             self._questions.distrust_all_ids()
             return
-        for entry in entries_in(kind, ticket, line, self.ledger):
-            self._take(kind, entry)
-
-    def _take(self, kind: int, entry: Entry) -> None:
-        ledger, message = self.ledger, entry.message
-        method, key = message.method, message.key
-        is_full = ledger.is_full
-        ledger.enter(entry)
-        if method and key is not None:
-            if ledger.requests[key] is not entry:
-                ledger.fail(entry, "Another request has this id.", messages.INVALID_REQUEST)
-                return
-            if not ledger.opening.is_made:
-                ledger.opening.notice(message)
-            if kind != frames.KEPT or method == eras.LISTEN:
-                self._ports.asked(message)
-        if kind != frames.LINE:
-            self._take_back(kind, entry)
-        elif (
-            is_full
-            and method not in ("", eras.CANCELLED)
-            and (key is not None or self.phase is not Phase.OPEN)
-        ):
-            ledger.fail(entry, OVERLOADED)
-        else:
-            self._screen(entry)
-
-    def _screen(self, entry: Entry) -> None:
-        if (refusal := self._ports.screen(entry.message)) is not HOLD:
-            self._admit(entry, refusal)
+        for entry in intake.entries_in(kind, ticket, line, self.ledger):
+            fate = intake.enter(kind, entry, self.ledger, self._ports, self.phase is Phase.OPEN)
+            if fate is Fate.RESTORED and self.phase is Phase.OPEN:
+                self.ask(entry.message, lambda _: None)
+            elif fate is Fate.RESTORED and not self.outage:
+                self.resume()
+            elif fate is Fate.ROUTE and (refusal := self._ports.screen(entry.message)) is not HOLD:
+                self._admit(entry, refusal)
 
     def _admit(self, entry: Entry, refusal: str) -> None:
         message = entry.message
@@ -132,21 +105,6 @@ class Relay:
             self.ledger.close(entry)
         else:
             self._route(entry)
-
-    def _take_back(self, kind: int, entry: Entry) -> None:
-        """A line that a connector held on to when its last engine went."""
-        method = entry.message.method
-        if kind == frames.KEPT and method not in (eras.LISTEN, eras.INITIALIZED):
-            self.ledger.close(entry, succeeded=True)
-            if self.phase is Phase.OPEN:
-                self.ask(entry.message, lambda _: None)
-            elif not self.outage:
-                self.resume()
-        elif method in eras.HOUSEKEEPING or method == eras.INITIALIZED:
-            entry.acknowledged = kind == frames.KEPT and method == eras.LISTEN
-            self._screen(entry)
-        else:
-            self.ledger.fail(entry, ENGINE_LOST)
 
     def _route(self, entry: Entry) -> None:
         message = entry.message
