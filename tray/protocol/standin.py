@@ -40,7 +40,7 @@ class Known(msgspec.Struct):
         is_opening = method in eras.OPENINGS
         if not (is_opening or method in _REMEMBERED_LISTS) or len(answer.line) > _REMEMBERED_BYTES:
             return False
-        result = masked(messages.read(answer.result, dict[str, Any]))
+        result: dict[str, Any] | None = masked(messages.read(answer.result, dict[str, Any]))
         if result is None:
             return method == eras.DISCOVER and self.openings.pop(method, None) is not None
         if is_opening:
