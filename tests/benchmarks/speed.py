@@ -20,7 +20,7 @@ from pathlib import Path
 import psutil
 
 from tests.benchmarks.scratch import scratch_app
-from tests.support.app import PUPPET, eventually
+from tests.support.app import PUPPET, App, eventually
 from tray.system.program import connector_command, python_module
 
 SCRIPT = "node_modules/@modelcontextprotocol/server-everything/dist/index.js"
@@ -156,7 +156,7 @@ def opening(app, args):
         ms = medians(in_turns(jobs, rounds=7))
         print(
             f"start to tools/list, {name}: direct {ms['direct']:.0f} ms, ours {ms['ours']:.0f} ms, "
-            f"{ms['direct'] / ms['ours']:.1f} times faster; first call after sleep {ms['woken']:.0f} ms"
+            f"{ms['direct'] / ms['ours']:.1f} times faster; first call {ms['woken']:.0f} ms"
         )
 
 
@@ -188,22 +188,22 @@ def memory(app, args):
 
 
 def crowd(app, args):
-    def median_call(client):
-        return statistics.median(client.timed("echo", text="x" * 100) for _ in range(2000))
-
-    for number in range(50):
-        app.add(f"many{number}")
+    """Beside a second engine that has one connection, since the machine's own speed drifts."""
     with contextlib.ExitStack() as stack:
-        first = stack.enter_context(Client(connector_command(app.home, "many0")))
-        alone = median_call(first)
-        with contextlib.ExitStack() as others:
-            for number in range(1, 200):
-                command = connector_command(app.home, f"many{number % 50}")
-                others.enter_context(Client(command)).timed("echo")
-            time.sleep(2)
-            among = median_call(first)
+        lone = stack.enter_context(App(Path.home() / "lone"))
+        lone.add("one")
+        clients = {"alone": stack.enter_context(Client(connector_command(lone.home, "one")))}
+        for number in range(50):
+            app.add(f"many{number}")
+        for number in range(200):
+            command = connector_command(app.home, f"many{number % 50}")
+            clients["among"] = stack.enter_context(Client(command))
+            clients["among"].timed("echo")
         time.sleep(2)
-        alone = (alone + median_call(first)) / 2
+        jobs = {
+            name: lambda it=it: it.timed("echo", text="x" * 100) for name, it in clients.items()
+        }
+        alone, among = medians(in_turns(jobs, rounds=40, each=100)).values()
     print(f"a call among 200 connections: {among:.3f} ms, {among / alone:.2f} times alone")
 
 

@@ -2,7 +2,9 @@
 
 import codecs
 import json
-from collections.abc import Iterator
+import os
+import re
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,8 +13,11 @@ import msgspec
 from tray.clients.json_editor import JsonDocument
 from tray.clients.locations import Target
 from tray.clients.reports import FileRefusal, Problem
-from tray.clients.syntax import Document, Fault, Keys, line_at
+from tray.clients.syntax import Document, Fault, Keys, line_at, spliced
 from tray.clients.toml_editor import TomlDocument
+
+#: A value of this many characters is worth leaving out while others are edited.
+_ABRIDGED_FROM = 64
 
 
 class Flaw(msgspec.Struct, frozen=True):
@@ -79,22 +84,51 @@ class Config:
 
     def edited(self, changes: dict[str, Any]) -> bytes:
         """With these entries set, or removed for None. The result is parsed and compared."""
-        document = self._document
+        small, completed = self.abridged() if len(changes) > 1 else (self, lambda content: content)
+        document = small._document
         for name, entry in changes.items():
             keys = (*self.target.keys, name)
-            expected = _changed(document.data, keys, entry)
             text = document.remove(keys) if entry is None else document.put(keys, entry)
-            try:
-                document = self._parse(text)
-            except Fault as fault:
-                raise _unsafe() from fault
-            if document.data != expected or self._rejects_more(document):
-                raise _unsafe()
-        return self._mark + document.text.encode()
+            document = self._checked(text, _changed(document.data, keys, entry))
+        return completed(self._mark + document.text.encode())
+
+    def abridged(self) -> tuple["Config", Callable[[bytes], bytes]]:
+        """For making many edits: the file less its large parts that hold no entry of this list,
+        and a function that puts those back into the edited content and checks the result."""
+        document = self._document
+        spans = document.beside(self.target.keys) if isinstance(document, JsonDocument) else []
+        if not (spans := [(start, end) for start, end in spans if end - start > _ABRIDGED_FROM]):
+            return self, lambda content: content
+        mark = os.urandom(8).hex()
+        cuts = ((start, end, f'"{mark}{number}"') for number, (start, end) in enumerate(spans))
+        small = Config(
+            self.target, self._mark + spliced(document.text, cuts).encode(), keep_comments=True
+        )
+
+        def completed(content: bytes) -> bytes:
+            edited = Config(self.target, content, keep_comments=True)
+            text = re.sub(
+                f'"{mark}(\\d+)"',
+                lambda found: document.text[slice(*spans[int(found[1])])],
+                edited._document.text,
+            )
+            self._checked(text, _changed(document.data, self.target.keys, edited.entries))
+            return self._mark + text.encode()
+
+        return small, completed
 
     def would_become(self, name: str, entry: Any) -> bytes:
         """Like `edited` but unchecked, to compare and never to write."""
         return self._mark + self._document.put((*self.target.keys, name), entry).encode()
+
+    def _checked(self, text: str, expected: dict[str, Any]) -> Document:
+        try:
+            document = self._parse(text)
+        except Fault as fault:
+            raise _unsafe() from fault
+        if document.data != expected or self._rejects_more(document):
+            raise _unsafe()
+        return document
 
     def _parse(self, text: str) -> Document:
         return TomlDocument(text) if self.target.client.syntax.toml else JsonDocument(text)

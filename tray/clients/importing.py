@@ -118,15 +118,16 @@ def carry_out(home: Home, registry: Registry, plan: Plan) -> Outcome:
     def edit(content: bytes | None) -> Edit:
         config = Config(target, content)
         refuse_unconsented(config, repairable=False)
+        small, completed = config.abridged()
         entries, receipts = {}, []
         for name, arrival in plan.arrivals.items():
             if config.entries.get(name) != arrival.entry:
                 raise FileRefusal(problem(target, f"“{name}” has just changed, so try again"))
             reading, server = arrival.reading, arrival.reading.definition.name
             entries[name] = our_entry(target.client, home, server, reading.rest)
-            patch = patch_for(config, name, entries[name])
+            patch = patch_for(small, name, entries[name])
             receipts.append(Receipt.of(target, name, server, reading.secrets, patch))
-        after = rewritten(config, entries)
+        after = completed(rewritten(small, entries))
         Receipts(home).add(receipts)
         return Edit(Intent("import", "", tuple(entries)), after, mended(config))
 

@@ -90,6 +90,15 @@ class JsonDocument:
             cuts = [(parent.open + 1, parent.close, "")]
         return spliced(self.text, cuts)
 
+    def beside(self, keys: Keys) -> list[Span]:
+        """The values of the other members of each object on the way to `keys`."""
+        spans = []
+        for depth, key in enumerate(keys, 1):
+            parent, rest = self._descend(keys[:depth])
+            if len(rest) == 1:
+                spans += [(it.value, it.end) for name, it in parent.members.items() if name != key]
+        return spans
+
     def without(self, spans: list[Span]) -> str:
         """The text less these comments or commas, and less any line that one had to itself."""
         cuts = []

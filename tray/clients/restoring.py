@@ -64,7 +64,8 @@ class Restorer:
 
         def edit(content: bytes | None) -> Edit | None:
             moves.clear()
-            config = first = Config(target, content, keep_comments=True)
+            first = Config(target, content, keep_comments=True)
+            config, completed = first.abridged()
             for name, server in our_servers(first.entries, self._home).items():
                 try:
                     values = secrets.get(server, LeftAlone("It has just changed, so try again."))
@@ -75,9 +76,9 @@ class Restorer:
                 except LeftAlone as why:
                     moves.append(Moved(name, server, str(why), isinstance(why, _NeedsConsent)))
             done = tuple(move.entry for move in moves if not move.reason)
-            return (
-                Edit(Intent("restore", "", done), config.content, mended(first)) if done else None
-            )
+            if not done:
+                return None
+            return Edit(Intent("restore", "", done), completed(config.mended()), mended(first))
 
         outcome = attempt_edit(self._home, target, edit, target.client.reload)
         entries = () if outcome.refused else tuple(moves)
