@@ -105,11 +105,11 @@ def longest_pause(action, finished, settle=0.3):
 
 def pauses(app):
     def flood():
-        before = pane.history.calls.count()
         pane.open_request("tools/call", {"name": "flood"})
+        before = pane.page.findChildren(ContentView)
         return longest_pause(
             pane.page.submit,
-            lambda: pane.history.calls.count() > before and pane.page.findChild(ContentView),
+            lambda: any(view not in before for view in pane.page.findChildren(ContentView)),
         )
 
     def form():
