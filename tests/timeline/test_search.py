@@ -82,6 +82,8 @@ def texts(block):
 )
 def test_levels_are_recognised(text, level):
     assert level_of(lines(text)) is Level[level]
+    for lowest in Level:
+        assert bool(Query(level=lowest).select(lines(text))) == (Level[level] >= lowest)
 
 
 @pytest.mark.parametrize(
@@ -136,6 +138,36 @@ def test_search_agrees_with_looking_at_each_record(text):
         it for it in found if any("ab" in t.replace("\x1b[1m", "").lower() for t in texts(it))
     ]
     assert Query("ab").select(lines(text)) == b"".join(wanted)
+
+
+LEVELLED = [
+    *("ab", "", " ", "\t", "é", "\x1b[1m", "ERR ", "WRN ", "[dbg]", "FATAL", "stdError:", "stderr"),
+    *("level=50", "level=20", '{"lvl":40}', "npm e ", "W0102 10:", "  at a.js:1", "AnException"),
+    *("Traceback (most recent call last):", "ping: cancelled in 1.0 ms #a-1"),
+]
+LEVELLED_LINES = st.builds(
+    lines,
+    st.lists(st.sampled_from(LEVELLED), max_size=2).map("".join),
+    st.sampled_from([Kind.STDERR, *Kind]),
+    st.sampled_from(["Cursor", "ab", ""]),
+)
+
+
+@given(
+    st.lists(LEVELLED_LINES, max_size=5).map(b"".join),
+    st.sampled_from(["", "ab", "r", "é"]),
+    st.sampled_from(Level),
+    st.sampled_from(["", "ab"]),
+)
+def test_filters_on_a_block_agree_with_judging_each_record(log, needle, level, client):
+    wanted = [
+        it
+        for it in records.split(log)
+        if any(needle in text.replace("\x1b[1m", "").lower() for text in texts(it))
+        and level_of(it) >= level
+        and client in ("", entries.parse(it)[0].client)
+    ]
+    assert Query(needle, level=level, client=client).select(log) == b"".join(wanted)
 
 
 @given(st.lists(st.lists(st.lists(st.integers(0, 3), min_size=1)), max_size=3), st.integers(0, 9))

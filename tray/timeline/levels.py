@@ -51,6 +51,24 @@ _HOUSEKEEPING = re.compile(r"initialize|server/discover|logging/setLevel|.*/(lis
 _CALL, _FAULT, _EVENT = (kind.encode() for kind in (Kind.CALL, Kind.FAULT, Kind.EVENT))
 
 
+def _signs(lowest: Level) -> list[re.Pattern[str]]:
+    words = [
+        word.decode()
+        for word, level in {**_WORDS, b"exception": Level.ERROR, b"traceback": Level.ERROR}.items()
+        if len(word) > 2 and (level >= lowest) != (lowest <= Level.INFO)
+    ]
+    stems = [word for word in words if not any(it in word for it in words if it != word)]
+    # Apart, as a pattern that begins with plain text is found many times quicker.
+    sources = [rf"{stem}(?<!\tstderr(?=\t))" for stem in stems]
+    others = ["level=", r"\t(?:call\t|fault\t|\{|npm |[wef]\d{4} |[^\S\t]*+at )"]
+    return [re.compile(source) for source in sources + others] if words else []
+
+
+#: A filter from that level up treats a record as `INFO` if it has none of these, in lower case
+#: and without terminal codes. Whatever `level_of` goes by needs a sign here.
+SIGNS = {level: _signs(level) for level in Level}
+
+
 def level_of(record: bytes) -> Level:
     try:
         _, kind, _, text = record.split(b"\t", 3)

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,6 +14,9 @@ from tray.timeline.query import EVERYTHING, Query
 
 #: Small enough that no step on a block keeps the interpreter from another thread for long.
 BLOCK_BYTES = 32 << 10
+
+#: Reads wait between blocks while a thread holds this, and so leave it the interpreter.
+RIGHT_OF_WAY = threading.Lock()
 
 _CLIENTS = re.compile(rb"\n\d+\t\w+\t([^\t\n]+)\t")
 
@@ -61,7 +65,8 @@ class TimelineReader:
                 data = file.read()
             start, size = 0, data.rfind(b"\n") + 1
             while start < size and not self.abandoned:
-                end = data.find(b"\n", min(start + BLOCK_BYTES, size - 1)) + 1
+                with RIGHT_OF_WAY:
+                    end = data.find(b"\n", min(start + BLOCK_BYTES, size - 1)) + 1
                 self._offset += end - start
                 yield data[start:end]
                 start = end

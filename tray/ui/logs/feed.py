@@ -7,6 +7,7 @@ and none while the user has paused, so a flood costs neither memory nor the plac
 import bisect
 import collections
 import functools
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -37,6 +38,9 @@ PAGE_BYTES = 300
 PARSED_PAGES = 8
 REST_MILLISECONDS = 50
 SPOKEN_CHARACTERS = 500
+#: While a worker is busy, the GUI thread waits this long each time it comes back from Qt.
+#: Python's own 5 ms add up to a stall.
+SWITCH_SECONDS = 0.001
 
 _ROOT = QModelIndex()
 
@@ -48,6 +52,7 @@ class Worker(QObject):
 
     def __init__(self) -> None:
         super().__init__()
+        sys.setswitchinterval(SWITCH_SECONDS)
         # Two, so that saving does not hold up following.
         self._pool = ThreadPoolExecutor(2, "logs")
         self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)

@@ -16,6 +16,7 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 
 from tray.timeline import ansi
 from tray.timeline.pages import Row
+from tray.timeline.reader import RIGHT_OF_WAY
 from tray.ui import theme
 from tray.ui.logs.feed import Feed
 from tray.ui.logs.looks import Piece, look_of
@@ -107,7 +108,8 @@ class LogView(QTableView):
         names = [self.servers] * self._feed.is_merged + [list(self._feed.clients)]
         widths = [min(max(map(len, each), default=0), NAME_CHARACTERS) for each in names]
         top = self.rowViewportPosition(numbers.start)
-        with QPainter(self.viewport()) as painter:
+        # Each stroke lets go of the interpreter, and would have to win it back from a search.
+        with RIGHT_OF_WAY, QPainter(self.viewport()) as painter:
             for number, row in zip(numbers, rows, strict=True):
                 is_selected = any(number in span for span in selected)
                 self._paint_row(painter, top, row, clock, widths, is_selected)
