@@ -1,9 +1,13 @@
 """Opening with no process, and sleeping."""
 
+import contextlib
 import os
 import shutil
+import signal
+import socket
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.support.app import PUPPET, eventually
@@ -152,6 +156,9 @@ def outwait(app):
 
 @pytest.mark.parametrize("how", ["socket", "roots", "experimental", "keep running"])
 def test_a_server_that_may_be_at_work_never_sleeps_and_starts_with_its_client(app, how):
+    with socket.create_server(("127.0.0.1", 0)):
+        if how == "socket" and not psutil.Process().net_connections("inet"):
+            pytest.skip("Wine does not say which process owns a socket")
     app.start_engine(rest_QUIET_SECONDS=QUIET)
     app.add("puppet", *PUPPET, "--alone", how, keep_running=how == "keep running")
     first = app.connect("puppet")
@@ -175,3 +182,18 @@ def test_a_subscription_wakes_a_server_and_keeps_it_awake(app, era):
         client.expect("notifications/subscriptions/acknowledged")
     outwait(app)
     assert app.status("puppet").state == "running"
+
+
+@pytest.mark.skipif(os.name != "posix", reason="suspends a process")
+def test_a_ping_in_flight_only_puts_sleep_off(app):
+    app.start_engine(rest_QUIET_SECONDS=1.5)
+    app.add("puppet")
+    client = app.connect("puppet")
+    for pid in app.status("puppet").pids:  # None, if a busy machine has let it sleep already.
+        os.kill(pid, signal.SIGSTOP)
+        ping = client.send("ping")
+        outwait(app)
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGCONT)
+        assert client.answer(ping)["result"] == {}
+    eventually(lambda: not app.status("puppet").pids)

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 #: A recording this young answers any client, and no process starts.
 FRESH_SECONDS = 600.0
 QUIET_SECONDS = 60.0
+BUSY_SECONDS = 1.0
 
 
 class _Opened(msgspec.Struct):
@@ -60,7 +61,7 @@ class Rest:
         self._has_called = method not in eras.HOUSEKEEPING
         self._start_behind_soon()
         if method in eras.LISTS and self._timer:
-            self._wait_for_quiet()
+            self._wait_for_quiet(QUIET_SECONDS)
 
     def recall(self, request: Message) -> Message | None:
         connection, definition = self._connection, self._server.definition
@@ -109,7 +110,7 @@ class Rest:
         self._files = signatures(filter(os.path.isfile, paths))
 
     def came_up(self) -> None:
-        self._wait_for_quiet()
+        self._wait_for_quiet(QUIET_SECONDS)
         self._look_for_sockets()
         if self._has_recalled:
             self._has_recalled = False
@@ -199,13 +200,17 @@ class Rest:
         # Only as of now: a launcher such as npx keeps a connection for a few seconds.
         self._set_recorded(self._works_alone or holds_socket)
         is_still_quiet = self._connection.pid == pid and not self._timer
-        if then_sleep and is_still_quiet and not holds_socket and self._may_sleep():
+        if not (then_sleep and is_still_quiet and not holds_socket and self._may_sleep()):
+            return
+        if self._connection.relay.ledger.is_busy:  # Only with a ping or the like, which is brief.
+            self._wait_for_quiet(min(QUIET_SECONDS, BUSY_SECONDS))
+        else:
             self._has_slept = self._has_recalled = True
             self._connection.sleep()
 
-    def _wait_for_quiet(self) -> None:
+    def _wait_for_quiet(self, seconds: float) -> None:
         self.lost()
-        self._timer = asyncio.get_running_loop().call_later(QUIET_SECONDS, self._went_quiet)
+        self._timer = asyncio.get_running_loop().call_later(seconds, self._went_quiet)
 
     def _went_quiet(self) -> None:
         self._timer = None
@@ -215,8 +220,7 @@ class Rest:
     def _may_sleep(self) -> bool:
         connection, definition = self._connection, self._server.definition
         is_wanted = definition.keep_running or definition.watch or connection.kind.wants_process
-        ledger = connection.relay.ledger
-        is_used = self._has_called or ledger.has_subscriptions or ledger.is_busy
+        is_used = self._has_called or connection.relay.ledger.has_subscriptions
         return not (is_wanted or is_used or self._works_alone)
 
 
