@@ -86,7 +86,7 @@ class CallLog:
         call = Call(
             request.method,
             named.name if named else "",
-            _outcome(answer),
+            outcome_of(answer),
             (time.perf_counter() - began) * 1000,
             self._bodies.keep(request.line, answer.line if answer else b""),
         )
@@ -100,7 +100,7 @@ class CallLog:
             self._journal.note(f"[{logged.level}] {source}{text}", client, Kind.LOG)
 
 
-def _outcome(answer: Message | None) -> Outcome:
+def outcome_of(answer: Message | None) -> Outcome:
     if answer is None:
         return Outcome.CANCELLED
     if not answer.result:

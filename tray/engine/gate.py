@@ -6,20 +6,17 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from tray.catalog.tool_rules import Mode
-from tray.protocol import eras, messages, tool_calls
+from tray.engine.calls import outcome_of
+from tray.protocol import eras, tool_calls
 from tray.protocol.messages import Id, Message
 from tray.protocol.ports import HOLD, Hold
-from tray.protocol.tool_calls import PAGES
+from tray.timeline.calls import Outcome
 
 if TYPE_CHECKING:
     from tray.engine.visit import Visit
 
 PAUSED = "All servers are paused in MCP Tray. Choose “Resume” in its menu or its window."
 AMBIGUOUS = "That message can be read in more than one way, so MCP Tray did not pass it on."
-
-
-class _Result(msgspec.Struct, rename="camel"):
-    result_type: str = ""
 
 
 class Gate:
@@ -49,9 +46,8 @@ class Gate:
             return ""
         if not (call := tool_calls.call_in(message)):
             return AMBIGUOUS
-        if (refusal := self._refusal(call[0])) or self._server.tools.rules.mode(
-            call[0]
-        ) is Mode.ALLOW:
+        refusal = self._refusal(call[0])
+        if refusal or self._server.tools.rules.mode(call[0]) is Mode.ALLOW:
             return refusal
         return self._ask(message, call)
 
@@ -66,7 +62,7 @@ class Gate:
             return refusal
         if not self._is_listing:
             self._is_listing = True
-            self._list(PAGES)
+            self._list(tool_calls.PAGES)
         return HOLD
 
     def distrust_tools(self) -> None:
@@ -94,8 +90,7 @@ class Gate:
             self._approvals.withdraw(number)
         if request.key in self._allowed:
             self._allowed.remove(request.key)
-            result = messages.read(answer.result, _Result) if answer else None
-            if result and result.result_type == "input_required":
+            if outcome_of(answer) is Outcome.ASKED_BACK:
                 self._continued = tool_calls.call_in(request)
 
     def close(self) -> None:

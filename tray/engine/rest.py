@@ -9,13 +9,11 @@ import asyncio
 import os
 import time
 from functools import partial
-from typing import TYPE_CHECKING, Any
-
-import msgspec
+from typing import TYPE_CHECKING
 
 from tray.engine.launch import Launch
 from tray.engine.recordings import signatures
-from tray.protocol import eras, messages
+from tray.protocol import changes, eras
 from tray.protocol.messages import Message
 from tray.protocol.recording import RECORDED, Recording
 
@@ -26,10 +24,6 @@ if TYPE_CHECKING:
 FRESH_SECONDS = 600.0
 QUIET_SECONDS = 60.0
 BUSY_SECONDS = 1.0
-
-
-class _Opened(msgspec.Struct):
-    capabilities: dict[str, Any] = {}
 
 
 class Rest:
@@ -124,7 +118,7 @@ class Rest:
 
     def questioned(self, question: Message) -> None:
         if question.method != eras.PING and not self._has_called:
-            self._note_works_alone(True)
+            self._note_works_alone()
 
     def lists_changed(self) -> None:
         if not self._has_called and self._connection.may_list_again():
@@ -152,9 +146,8 @@ class Rest:
             self._told[request.method, str(eras.params_of(request).cursor)] = (request, answer)
 
     def _record(self, request: Message, answer: Message) -> None:
-        opened = messages.read(answer.result, _Opened) if request.method not in eras.LISTS else None
-        if opened and opened.capabilities.get("experimental"):
-            self._note_works_alone(True)
+        if request.method in eras.OPENINGS and changes.capabilities(answer).get("experimental"):
+            self._note_works_alone()
         if self._key and not self._server.holds_secret(answer):
             recording = self._recording
             if recording.files != self._files:
@@ -180,9 +173,9 @@ class Rest:
         if announce and request.method in eras.LISTS and bytes(answer.result) != bytes(told.result):
             self._connection.relay.ledger.announce_changes()
 
-    def _note_works_alone(self, does: bool) -> None:
-        self._works_alone |= does
-        self._set_recorded(self._works_alone)
+    def _note_works_alone(self) -> None:
+        self._works_alone = True
+        self._set_recorded(True)
 
     def _set_recorded(self, works_alone: bool) -> None:
         if self._key and self._recording.works_alone != works_alone:

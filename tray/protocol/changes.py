@@ -16,9 +16,14 @@ class _Opened(msgspec.Struct):
     capabilities: dict[str, Any] = {}
 
 
+def capabilities(opened: Message) -> dict[str, Any]:
+    """Those in the answer to an opening."""
+    return (messages.read(opened.result, _Opened) or _Opened()).capabilities
+
+
 def changing_lists(opened: Message) -> dict[str, Any]:
     """From the answer to an opening: the capabilities that have a list."""
-    offered = (messages.read(opened.result, _Opened) or _Opened()).capabilities
+    offered = capabilities(opened)
     return {name: offered[name] for name in eras.CHANGING if isinstance(offered.get(name), dict)}
 
 
