@@ -7,6 +7,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec.structs import replace
 
+from tray.catalog import web
 from tray.system.errors import Refusal
 
 FORMAT = 1
@@ -50,6 +51,10 @@ class Definition(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     blurb: str = ""
     command: str = ""
     args: tuple[str, ...] = ()
+    #: In place of a command: its Streamable HTTP address.
+    url: str = ""
+    #: For `url`. Once saved, each value is placeholders, perhaps after a word such as "Bearer".
+    headers: dict[str, str] = {}
     env: dict[str, str] = {}
     #: The variables whose values are in the keychain.
     secrets: tuple[str, ...] = ()
@@ -90,11 +95,23 @@ def check_name(name: str) -> None:
 
 def check_definition(definition: Definition) -> None:
     check_name(definition.name)
-    if not definition.command.strip():
-        raise Refusal("A server needs a command to run.")
+    if definition.url:
+        _check_web_server(definition)
+    elif not definition.command.strip():
+        raise Refusal("A server needs a command to run, or a web address.")
     for name in (*definition.env, *definition.secrets):
         if not name or "=" in name or name != name.strip():
             raise Refusal(f"“{name}” cannot be a variable's name.")
+
+
+def _check_web_server(definition: Definition) -> None:
+    if definition.command or definition.args or definition.cwd or definition.watch:
+        raise Refusal("A server at a web address has no command, folder or files to watch.")
+    # What a placeholder stands for is checked at each connection.
+    if "${" not in "/".join(definition.url.split("/")[:3]):
+        web.check_url(definition.url, bool(definition.headers) or "${slot." in definition.url)
+    for name, value in definition.headers.items():
+        web.check_header(name, value)
 
 
 def anchored(definition: Definition, folder: str) -> Definition:

@@ -10,12 +10,13 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from tray.catalog import credentials
+from tray.catalog import credentials, web
 from tray.catalog.definition import Definition, Setting
 
 PLACEHOLDER = re.compile(r"\$\{(data|(?:setting|slot)\.[\w-]+)\}")
 #: A placeholder, or the text up to the next one.
 _PIECE = re.compile(rf"{PLACEHOLDER.pattern}|(?:(?!{PLACEHOLDER.pattern}).)+", re.DOTALL)
+_SCHEME = re.compile(r"(?:(?:Bearer|Basic|Token) +)?", re.IGNORECASE)
 TILDE = re.compile(r"^~(?=$|[/\\])|(?<==)~(?=[/\\])")
 
 
@@ -60,6 +61,25 @@ def spelled_command(definition: Definition, home: str, slots: dict[str, str]) ->
     return [spelled_out(definition, word, home, slots) for word in words]
 
 
+def spelled_address(definition: Definition, slots: dict[str, str]) -> tuple[str, dict[str, str]]:
+    """The URL and the headers. A header whose placeholders all came to nothing is left out."""
+    values = setting_values(definition) | slot_values(slots)
+    headers = {}
+    for name, text in definition.headers.items():
+        scheme, rest = _scheme_apart(text)
+        # Asked for a token, people paste it with "Bearer" as often as without.
+        own_scheme, value = _scheme_apart(filled(rest, values))
+        if value:
+            headers[name] = (own_scheme or scheme) + value
+    return filled(definition.url, values), headers
+
+
+def _scheme_apart(header: str) -> tuple[str, str]:
+    found = _SCHEME.match(header := header.lstrip())
+    assert found
+    return found[0], header[found.end() :].strip()
+
+
 def setting_words(
     declared: Setting, items: Sequence[str], args: Sequence[str], index: int
 ) -> list[str]:
@@ -97,7 +117,7 @@ def slot(name: str) -> str:
 
 def used_slots(definition: Definition) -> list[str]:
     """The user may have edited one out of the command line."""
-    words = (definition.command, *definition.args)
+    words = (definition.command, *definition.args, definition.url, *definition.headers.values())
     return [name for name in definition.slots if any(slot(name) in word for word in words)]
 
 
@@ -111,10 +131,11 @@ def variable_name(text: str, taken: Container[str]) -> str:
 
 
 def secrets_apart(definition: Definition) -> tuple[Definition, dict[str, str]]:
-    """The definition with whatever looks like a credential made a secret, and those values."""
+    """The definition with its headers, and whatever looks like a credential, made secrets; and
+    those values."""
     env = definition.env
     secrets = {name: value for name, value in env.items() if credentials.is_credential(name, value)}
-    words = [definition.command, *definition.args]
+    words = [definition.url or definition.command, *definition.args]
     slots: dict[str, str] = {}
 
     def set_apart(label: str, match: re.Match[str]) -> str:
@@ -122,20 +143,38 @@ def secrets_apart(definition: Definition) -> tuple[Definition, dict[str, str]]:
         if PLACEHOLDER.fullmatch(value) or credentials.is_framing(value):
             return value
         taken = {*env, *definition.secrets, *definition.slots, *slots.values()}
-        name = slots.setdefault(value, variable_name(f"ARG {label or 'SECRET'}", taken))
+        name = slots.setdefault(value, variable_name(label, taken))
         secrets[name] = value
         return slot(name)
 
+    place = "URL" if definition.url else "ARG"
     for index, found in enumerate(list(credentials.in_arguments(words))):
         for start, end, label in reversed(found):
             word = words[index]
-            inner = _PIECE.sub(partial(set_apart, label), word[start:end])
+            inner = _PIECE.sub(partial(set_apart, f"{place} {label or 'SECRET'}"), word[start:end])
             words[index] = word[:start] + inner + word[end:]
+    headers = {}
+    for name, text in definition.headers.items():
+        scheme, value = _scheme_apart(text)
+        web.check_header(name, value)  # While the value can still be seen.
+        headers[name] = scheme + _PIECE.sub(partial(set_apart, f"HEADER {name}"), value)
     return replace(
         definition,
-        command=words[0],
+        command=definition.command if definition.url else words[0],
         args=tuple(words[1:]),
+        url=definition.url and words[0],
+        headers=headers,
         env={name: value for name, value in env.items() if name not in secrets},
         secrets=(*definition.secrets, *secrets),
         slots=(*definition.slots, *slots.values()),
     ), secrets
+
+
+def without_unused_slots(definition: Definition) -> Definition:
+    """Of a server at a web address, whose headers come and go with their secrets."""
+    unused = set(definition.slots) - set(used_slots(definition))
+    return replace(
+        definition,
+        slots=tuple(name for name in definition.slots if name not in unused),
+        secrets=tuple(name for name in definition.secrets if name not in unused),
+    )

@@ -56,6 +56,8 @@ class Trial(msgspec.Struct, frozen=True):
     #: None: it works. To apply a mend, change the draft's definition and try again.
     diagnosis: Diagnosis | None = None
     tools: tuple[str, ...] = ()
+    #: It answered by asking for a sign-in, for which the browser opens once it is saved.
+    needs_sign_in: bool = False
 
 
 class TryDraft(Request[Trial], frozen=True):

@@ -38,6 +38,8 @@ class MendKind(enum.StrEnum):
     ALLOW_RUNNING = "allow-running"
     #: Open the server's settings.
     EDIT = "edit"
+    #: Send `SignIn`, which opens the browser.
+    SIGN_IN = "sign-in"
 
 
 class Mend(msgspec.Struct, frozen=True):
@@ -97,6 +99,8 @@ class ServerStatus(msgspec.Struct, frozen=True):
     #: There was no keychain, so its secrets are in a file that only this user can read.
     secrets_in_file: bool = False
     tools: ToolSummary = ToolSummary()
+    #: Of a server at a web address: we hold a sign-in for it.
+    is_signed_in: bool = False
 
     @property
     def name(self) -> str:

@@ -160,7 +160,7 @@ class Server:
         self.recordings.save()
         self.seen.save()
 
-    def forget(self) -> None:
+    async def forget(self) -> None:
         self.recordings.forget()
         self.seen.forget()
 

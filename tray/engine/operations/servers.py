@@ -10,6 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from tray.catalog.definition import Definition, anchored, check_definition
+from tray.catalog.placeholders import secrets_apart, without_unused_slots
 from tray.catalog.settings import with_checked_values
 from tray.control import servers as requests
 from tray.control.status import Diagnosis, Snapshot, Usage
@@ -107,6 +108,10 @@ async def redefine(caller: Caller, definition: Definition, secrets: dict[str, st
 async def save_definition(
     caller: Caller, definition: Definition, secrets: dict[str, str]
 ) -> Definition:
+    if definition.url:
+        definition = replace(definition, url=definition.url.strip())
+        definition, found = secrets_apart(without_unused_slots(definition))
+        secrets = secrets | found
     names = tuple(dict.fromkeys([*definition.secrets, *secrets]))
     env = {name: value for name, value in definition.env.items() if name not in names}
     definition = replace(definition, secrets=names, env=env)
@@ -143,7 +148,7 @@ async def discard(engine: Engine, name: str) -> None:
     engine.changed()
     gone = Outage(f"“{server.label}” has been removed from MCP Tray.")
     await server.close("it was removed from MCP Tray", gone)
-    server.forget()
+    await server.forget()
     shutil.rmtree(engine.home.timeline(name), ignore_errors=True)
     await asyncio.to_thread(engine.launcher.secrets.keep_only, name, ())
 
