@@ -29,7 +29,16 @@ LOG_BYTES = 1 << 20
 #: Each connection takes five descriptors, and macOS starts a program with 256.
 DESCRIPTORS = 8192
 
-_OPERATIONS = ("servers", "tools", "adding", "settings", "inspector", "clients", "importing")
+_OPERATIONS = (
+    "servers",
+    "tools",
+    "adding",
+    "settings",
+    "inspector",
+    "clients",
+    "importing",
+    "sign_in",
+)
 
 
 def serve(home: Home) -> int:

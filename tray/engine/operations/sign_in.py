@@ -1,0 +1,1 @@
+"""Signing in to a server at a web address, and out again."""
