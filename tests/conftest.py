@@ -23,6 +23,7 @@ def scratch_environment(home):
         "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
         # Our own uv runs any `uvx` command, and must never fetch a package that a test made up.
         "UV_OFFLINE": "1",
+        "BROWSER": "no-browser",
     }
     if os.name == "nt":
         variables["USERPROFILE"] = str(home)

@@ -10,7 +10,8 @@ from tray.cli.commands import Commands, Run, notice, show
 from tray.control import servers as requests
 from tray.control.calls import Request
 from tray.control.client import Control, EngineGone
-from tray.control.status import ServerStatus
+from tray.control.sign_in import SIGNING_IN, SignIn, SignOut
+from tray.control.status import ServerStatus, Snapshot, State
 from tray.link import engine_is_running
 from tray.system.errors import Refusal
 from tray.system.home import Home
@@ -34,6 +35,8 @@ def add_commands(commands: Commands) -> None:
     call.add_argument("tool", metavar="TOOL")
     call.add_argument("arguments", metavar="JSON", nargs="?", type=_object, default="{}")
     about_a_server("doctor", _doctor, "start a server, and say why if it does not work")
+    about_a_server("sign-in", _sign_in, "sign in to a server at a web address, in the browser")
+    about_a_server("sign-out", _sign_out, "end that sign-in")
     commands.add("quit", _quit, "stop the window, the engine and every server")
 
 
@@ -141,6 +144,29 @@ def _doctor(home: Home, args: Namespace) -> None:
         return
     show("\n    ".join([diagnosis.sentence, *diagnosis.evidence]))
     raise Refusal(f"{args.name} does not work.")
+
+
+def _sign_in(home: Home, args: Namespace) -> None:
+    def status_in(snapshot: Snapshot) -> ServerStatus | None:
+        return next((it for it in snapshot.servers if it.name == args.name), None)
+
+    with Control(home) as control:
+        control.ask(SignIn(args.name))
+        status = status_in(control.ask(requests.Watch()))
+        if status and status.diagnosis and status.state is not State.FAILED:
+            notice("\n    ".join([status.diagnosis.sentence, *status.diagnosis.evidence]))
+        while status and status.diagnosis and status.diagnosis.kind == SIGNING_IN:
+            if isinstance(event := control.receive(), requests.Changed):
+                status = status_in(event.snapshot)
+    if status and status.diagnosis:
+        raise Refusal(status.diagnosis.sentence)
+    if not (status and status.is_signed_in):
+        raise Refusal("The sign-in was interrupted.")
+    show(f"Signed in to {args.name}.")
+
+
+def _sign_out(home: Home, args: Namespace) -> None:
+    _ask(home, SignOut(args.name))
 
 
 def _quit(home: Home, args: Namespace) -> None:

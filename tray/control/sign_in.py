@@ -2,9 +2,12 @@
 
 from tray.control.calls import Request
 
+#: The kind of a server's diagnosis while the browser is open for it.
+SIGNING_IN = "signing-in"
+
 
 class SignIn(Request[None], frozen=True):
-    """Start afresh, with leave to open the browser. The server's state tells the rest."""
+    """Open the browser. The server's diagnosis tells the rest."""
 
     name: str
 

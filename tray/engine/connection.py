@@ -12,9 +12,9 @@ from tray.control.status import State
 from tray.engine.backoff import Backoff
 from tray.engine.diagnosis.explain import explain
 from tray.engine.diagnosis.facts import Facts
+from tray.engine.instance import Exit, Instance
 from tray.engine.journal import Output
 from tray.engine.launch import Launch, Origin
-from tray.engine.process import Exit, ServerProcess
 from tray.engine.rest import Rest
 from tray.engine.visit import Visit
 from tray.protocol import eras, messages
@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 
 #: A request waits this long for a process to come up. Claude Code and Codex give up at 30 s.
 PATIENCE_SECONDS = 20
+#: A web address that is out of reach is tried again after the first, then twice as late each time.
+RETRY_SECONDS, LATEST_RETRY_SECONDS = 10.0, 600.0
 
 
 class Connection(Visit):
@@ -40,13 +42,14 @@ class Connection(Visit):
     ) -> None:
         super().__init__(server, origin, deliver, hang_up)
         self.relay.is_dozing = True
-        self.process: ServerProcess | None = None
+        self.process: Instance | None = None
         #: Our own check waits for the real answer, however long a first download takes.
         self.is_patient = False
         self._rest = Rest(self)
         self._launch: Launch | None = None
         self._backoff = Backoff()
         self._delay = 0.0
+        self._retry_seconds = RETRY_SECONDS
         self._is_held = False
         #: Starting a process, or diagnosing the want of one.
         self._task: asyncio.Task[None] | None = None
@@ -84,7 +87,7 @@ class Connection(Visit):
 
     def stop(self, why: str) -> None:
         if process := self.process:
-            self._note(f"Stopped process {process.pid}, because {why}.")
+            self._note(f"Stopped {process.title}, because {why}.")
             self._rest.stopping()
             process.stop(politely=self.relay.is_up)
         self.relay.is_dozing = False
@@ -110,6 +113,7 @@ class Connection(Visit):
         self._cancel_task()
         self.diagnosis = None
         self.up_since = time.time()
+        self._retry_seconds = RETRY_SECONDS
         super().came_up()
         self._rest.came_up()
         self.server.came_up()
@@ -180,7 +184,7 @@ class Connection(Visit):
                 raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), launch.argv[0])
             self._rest.starting(launch)
             output = Output(self.server.journal, self.kind.title)
-            process = ServerProcess(self.relay, output, self._exited)
+            process = await self.server.instance(launch, self.relay, output, self._exited)
             await process.start(launch)
         except (OSError, ValueError, Refusal) as error:
             self._fail(error=error)
@@ -188,7 +192,7 @@ class Connection(Visit):
         self.process = process
         process.hold_output(self._is_held)
         self.server.track(process)
-        self._note(f"Started process {process.pid}.")
+        self._note(f"Started {process.title}.")
         self.relay.process_started()
 
     async def _wait_for_answer(self) -> None:
@@ -199,7 +203,7 @@ class Connection(Visit):
                 facts = self.facts(silent_seconds=seconds, lines=self.process.output.tail())
             else:  # All else that comes before a process has a shorter bound.
                 facts = self.facts(error=KeychainRefusal("The keychain is waiting to be unlocked."))
-            self.diagnosis = await asyncio.to_thread(explain, facts)
+            self.diagnosis = self.server.signing_in or await asyncio.to_thread(explain, facts)
             if not self.is_patient:
                 sentence = f"“{self.server.label}” is still starting. {self.diagnosis.sentence}"
                 self.relay.stop_waiting(Outage(sentence, keeps_lists=True))
@@ -210,14 +214,16 @@ class Connection(Visit):
         relay, label = self.relay, self.server.label
         lines = self.process.output.tail()
         is_crash = relay.is_up or self._backoff.crashes > 0
+        trouble = ending.trouble
         left_on_probe = (
             relay.was_probed
-            and not relay.has_succeeded
+            and not (relay.has_succeeded or trouble)
             and eras.DISCOVER not in relay.known.openings
         )
-        self._note(
-            f"Process {self.process.pid} {ending}.", Kind.EVENT if left_on_probe else Kind.FAULT
-        )
+        title = self.process.title
+        if relay.is_up or not trouble:  # Otherwise the diagnosis says all that there is.
+            kind = Kind.EVENT if left_on_probe else Kind.FAULT
+            self._note(f"{title[0].upper()}{title[1:]} {ending}.", kind)
         self._lose_process(
             f"“{label}” {ending} during this call. The call was not repeated, and may or may not "
             "have taken effect.",
@@ -226,14 +232,16 @@ class Connection(Visit):
         if left_on_probe:
             relay.refuse_probes(f"“{label}” does not take this probe.")
             relay.resume()
-        elif not is_crash:
-            self._fail(exit=ending, lines=lines)
-        elif (delay := self._backoff.crashed(time.monotonic())) is None:
-            self._fail(exit=ending, lines=lines, crashes=self._backoff.crashes)
-        else:
+            return
+        may_recover = is_crash and (not trouble or trouble.may_pass)
+        if may_recover and (delay := self._backoff.crashed(time.monotonic())) is not None:
             self._delay = delay
             self.server.restarts += 1
             relay.resume()
+        elif trouble:
+            self._fail(trouble=trouble)
+        else:
+            self._fail(exit=ending, lines=lines, crashes=self._backoff.crashes)
 
     async def _after_refusal(self, reason: str, may_be_era: bool = True) -> None:
         had_probe = may_be_era and self.relay.was_probed
@@ -257,6 +265,11 @@ class Connection(Visit):
         )
         self.relay.suspend(Outage(sentence, keeps_lists=True, retries=not facts.crashes))
         self.server.failed(self, diagnosis)
+        if facts.trouble and facts.trouble.may_pass:  # Nobody clicks when the network is back.
+            seconds = self._retry_seconds
+            self._retry_seconds = min(2 * seconds, LATEST_RETRY_SECONDS)
+            await asyncio.sleep(seconds)
+            self.relay.resume()
 
     def _lose_process(self, sentence: str, unread: int = 0) -> None:
         self._cancel_task()

@@ -1,15 +1,19 @@
 """What to run for a client: the server as if that client had started it."""
 
 import os
+import re
 import sys
 
 import msgspec
 
-from tray.catalog.credentials import values_to_mask
+from tray.catalog import web
+from tray.catalog.credentials import is_credential, values_to_mask
 from tray.catalog.definition import Definition
 from tray.catalog.placeholders import (
     filled,
+    slot,
     slot_values,
+    spelled_address,
     spelled_command,
     spelled_out,
     spelled_variables,
@@ -20,6 +24,7 @@ from tray.system.errors import Refusal
 from tray.system.program import python_module
 
 _SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
+_WORD = re.compile(r"[A-Za-z][a-z_,/-]{0,15}|[\d.-]{1,10}")
 
 
 class Origin(msgspec.Struct, frozen=True):
@@ -50,6 +55,9 @@ class Launch(msgspec.Struct, frozen=True):
     found: bool
     #: Values to mask: the secrets, and whatever else looks like a credential.
     hidden: tuple[str, ...] = ()
+    #: In place of `argv`.
+    url: str = ""
+    headers: dict[str, str] = {}
 
 
 def plan_launch(
@@ -70,9 +78,12 @@ def plan_launch(
     if missing := [name for name in used_slots(definition) if name not in slots]:
         wanted = definition.left_to_client.get("env", {}).get(missing[0], missing[0])
         raise Refusal(
-            f"Its command line needs {wanted}, which only the client that it was imported from "
-            "fills in. Use it there, or put the value into its settings."
+            f"Its {'address' if definition.url else 'command line'} needs {wanted}, which only the "
+            "client that it was imported from fills in. Use it there, or put the value into its "
+            "settings."
         )
+    if definition.url:
+        return _plan_session(definition, env, slots, secrets)
     folder = spelled_out(definition, filled(definition.cwd, data), origin.home, slots)
     cwd = os.path.normpath(os.path.join(origin.cwd, folder))
     argv = spelled_command(definition, origin.home, slots)
@@ -103,6 +114,22 @@ def plan_launch(
                 argv, commands.find_program("node", folders, cwd, env)
             )
     return Launch(tuple(argv), env, cwd, bool(program), hidden)
+
+
+def _plan_session(
+    definition: Definition, env: dict[str, str], slots: dict[str, str], secrets: dict[str, str]
+) -> Launch:
+    url, headers = spelled_address(definition, slots)
+    in_url = any(slot(name) in definition.url for name in slots)
+    web.check_url(url, bool(headers) or in_url)
+    for name, value in headers.items():
+        web.check_header(name, value)
+    # Every header is kept as a secret, but to mask "true" or "issues" would garble the log.
+    values = (secrets | slots).items()
+    private = [it for name, it in values if not _WORD.fullmatch(it) or is_credential(name, it)]
+    bare = [it.rpartition(" ")[2] for it in private if it.lower().startswith(("bearer ", "basic "))]
+    hidden = (*private, *bare, *values_to_mask(env, [url]))
+    return Launch((), env, "", True, hidden, url, headers)
 
 
 def _own_uv_folder() -> list[str]:

@@ -41,7 +41,7 @@ class Launcher:
         folders = []
         if definition.source == "bundled":
             os.makedirs(self._home.data(name), exist_ok=True)
-        else:
+        elif not definition.url:
             # From the system's own PATH, or it would hand one client's folders on to the others.
             env = {**os.environ, "PATH": os.defpath}
             self._login_path = self._login_path or asyncio.create_task(login_path(env))

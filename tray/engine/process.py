@@ -2,13 +2,11 @@
 
 import asyncio
 import contextlib
-import signal
 import time
 from collections.abc import Callable
-from typing import Protocol, cast
+from typing import cast
 
-import msgspec
-
+from tray.engine.instance import Exit, Instance, Reader
 from tray.engine.journal import Output
 from tray.engine.launch import Launch
 from tray.protocol import eras, messages
@@ -29,38 +27,12 @@ READ_BYTES = 64 << 10
 FLOOD_SECONDS, FLOOD_REST = 0.001, 9
 
 
-class Exit(msgspec.Struct, frozen=True):
-    #: Negative for a signal.
-    code: int
-    #: Bytes at the end of its input that it cannot have read.
-    unread: int = 0
-    #: Why we ended it, if we had to.
-    fault: str = ""
-
-    def __str__(self) -> str:
-        """Follows "it"."""
-        if self.fault:
-            return self.fault
-        if self.code >= 0:
-            return f"exited with code {self.code}"
-        names = {int(member): member.name for member in signal.Signals}
-        return f"was ended by {names.get(-self.code, f'signal {-self.code}')}"
-
-
-class Reader(Protocol):
-    def from_server(self, message: Message) -> None: ...
-
-    def overlong_from_server(self, ends: bytes) -> None: ...
-
-
-class ServerProcess(asyncio.SubprocessProtocol):
+class ServerProcess(Instance, asyncio.SubprocessProtocol):
     _transport: asyncio.SubprocessTransport
     _input: asyncio.WriteTransport
 
     def __init__(self, reader: Reader, output: Output, ended: Callable[[Exit], None]) -> None:
-        self._reader: Reader | None = reader
-        self.output = output
-        self._ended = ended
+        super().__init__(reader, output, ended)
         self._lines = LineSplitter()
         self._tree = Tree()
         self._unwritten = 0
@@ -71,10 +43,6 @@ class ServerProcess(asyncio.SubprocessProtocol):
         self._is_held = False
         self._exited = asyncio.Event()
         self._drained = asyncio.Event()
-        #: Set when the process has exited, or has no more use to anyone.
-        self._over = asyncio.Event()
-        self._is_polite = True
-        self._onlookers: set[asyncio.Task[None]] = set()
 
     async def start(self, launch: Launch) -> None:
         try:
@@ -83,12 +51,8 @@ class ServerProcess(asyncio.SubprocessProtocol):
             self._tree.kill()
             raise
         self.pid = self._transport.get_pid()
-        #: Done when nothing of the process is left.
+        self.title = f"process {self.pid}"
         self.gone = asyncio.create_task(self._see_out())
-
-    @property
-    def is_leaving(self) -> bool:
-        return self._over.is_set()
 
     def write(self, line: bytes) -> None:
         waiting = self._input.get_write_buffer_size()
@@ -106,17 +70,6 @@ class ServerProcess(asyncio.SubprocessProtocol):
     def hold_output(self, hold: bool) -> None:
         self._is_held = hold
         self._regulate()
-
-    def outlast(self, look: asyncio.Task[None]) -> None:
-        """Stay, even if told to stop, until this brief look at the process is over."""
-        self._onlookers.add(look)
-        look.add_done_callback(self._onlookers.discard)
-
-    def stop(self, politely: bool = True) -> None:
-        """Its reader hears no more from it, not even of its end."""
-        self._reader = None
-        self._is_polite = politely
-        self._over.set()
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.SubprocessTransport, transport)
@@ -213,10 +166,7 @@ class ServerProcess(asyncio.SubprocessProtocol):
         if self._input.get_write_buffer_size():
             self._input.abort()
         self._transport.close()
-        if self._reader:
-            self._reader = None
-            fault = "" if by_itself else self._fault
-            self._ended(Exit(code or 0, unread + self._unwritten, fault))
+        self._report(Exit(code or 0, unread + self._unwritten, "" if by_itself else self._fault))
 
 
 def _messages_in(line: bytes) -> tuple[list[Message], bytes]:

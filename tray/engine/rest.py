@@ -11,6 +11,7 @@ import time
 from functools import partial
 from typing import TYPE_CHECKING
 
+from tray.engine.instance import Instance
 from tray.engine.launch import Launch
 from tray.engine.recordings import signatures
 from tray.protocol import changes, eras
@@ -184,15 +185,17 @@ class Rest:
 
     def _look_for_sockets(self, then_sleep: bool = False) -> None:
         if (process := self._connection.process) and not self._connection.kind.needs_process:
-            process.outlast(asyncio.create_task(self._look(process.pid, then_sleep)))
+            process.outlast(asyncio.create_task(self._look(process, then_sleep)))
 
-    async def _look(self, pid: int, then_sleep: bool) -> None:
-        holds_socket = await asyncio.to_thread(_holds_network_socket, pid)
+    async def _look(self, process: Instance, then_sleep: bool) -> None:
+        # Whatever a server at a web address does by itself, it does without our session.
+        pid = process.pid
+        holds_socket = await asyncio.to_thread(_holds_network_socket, pid) if pid else False
         if holds_socket is None:
             return
         # Only as of now: a launcher such as npx keeps a connection for a few seconds.
         self._set_recorded(self._works_alone or holds_socket)
-        is_still_quiet = self._connection.pid == pid and not self._timer
+        is_still_quiet = self._connection.process is process and not self._timer
         if not (then_sleep and is_still_quiet and not holds_socket and self._may_sleep()):
             return
         if self._connection.relay.ledger.is_busy:  # Only with a ping or the like, which is brief.

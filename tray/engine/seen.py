@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
@@ -21,12 +21,16 @@ SAVE_SECONDS = 0.2
 #: The counts of calls can wait longer.
 COUNT_SECONDS = 30.0
 
+#: Of a server at a web address: the browser has never opened for it; it has; we have its tokens.
+SignIn = Literal["", "offered", "held"]
+
 
 class _Stored(msgspec.Struct):
     known: Known = msgspec.field(default_factory=Known)
     failure: Diagnosis | None = None
     #: How often each tool has been called.
     calls: dict[str, int] = {}
+    sign_in: SignIn = ""
 
 
 class Seen:
@@ -53,6 +57,16 @@ class Seen:
     def failure(self, diagnosis: Diagnosis | None) -> None:
         if diagnosis != self._stored.failure:
             self._stored.failure = diagnosis
+            self._save_within(SAVE_SECONDS)
+
+    @property
+    def sign_in(self) -> SignIn:
+        return self._stored.sign_in
+
+    @sign_in.setter
+    def sign_in(self, standing: SignIn) -> None:
+        if standing != self._stored.sign_in:
+            self._stored.sign_in = standing
             self._save_within(SAVE_SECONDS)
 
     def learn(self, request: Message, answer: Message, masked: Callable[[Any], Any]) -> None:

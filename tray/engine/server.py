@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any
 from tray.catalog.definition import Definition
 from tray.control.servers import Logged, Notice
 from tray.control.status import Diagnosis, ServerStatus, State
+from tray.engine import remote
 from tray.engine.client_kinds import CHECK
 from tray.engine.connection import Connection
 from tray.engine.diagnosis.explain import explain
-from tray.engine.journal import Journal
+from tray.engine.instance import Exit, Instance, Reader
+from tray.engine.journal import Journal, Output
 from tray.engine.launch import Launch, Origin, neutral_origin
 from tray.engine.own_client import OwnClient
 from tray.engine.process import ServerProcess
@@ -29,6 +31,7 @@ from tray.timeline.entries import Kind
 
 if TYPE_CHECKING:
     from tray.engine.core import Engine
+    from tray.engine.remote.site import Site
     from tray.engine.restarter import Restarter
 
 #: Our own check waits this long for a first download.
@@ -57,7 +60,7 @@ class Server:
         self.restarts = 0
         #: The kind of failure that the user was last told of, until the server comes up.
         self._notified_of = ""
-        self._processes: set[ServerProcess] = set()
+        self._processes: set[Instance] = set()
         self._check: tuple[Connection, asyncio.Task[None]] | None = None
         self._stirred = asyncio.Event()
         self.seen = Seen(engine.home, self.name)
@@ -65,6 +68,11 @@ class Server:
         if self.seen.trouble:
             self.journal.note(self.seen.trouble, kind=Kind.FAULT)
         self.approvals = engine.approvals
+        self.vault = engine.launcher.secrets
+        self.hold_for = engine.hold_for
+        #: It has not been saved, and is only being tried.
+        self.is_trial = False
+        self._site: Site | None = None
         self.tools = ToolControl(engine, self)
         self._watch_files()
 
@@ -74,31 +82,38 @@ class Server:
 
     def status(self) -> ServerStatus:
         states = {connection.state for connection in self.connections}
-        if self._check:
+        if self._check or self.signing_in:
             states.add(State.STARTING)
         diagnosis = self.diagnosis
         resting = State.FAILED if diagnosis else State.READY
         state = next((state for state in _FOREMOST if state in states), resting)
         tools = self.known.lists.get(eras.LIST_TOOLS)
         is_on = self.definition.enabled
-        secrets = self._engine.launcher.secrets
+        is_lapsed = diagnosis and diagnosis.kind == "sign-in-again"
         return ServerStatus(
             self.definition,
             state if is_on else State.OFF,
             uses=tuple(connection.use() for connection in self.connections),
-            pids=tuple(sorted(process.pid for process in self._processes)),
+            pids=tuple(sorted(it.pid for it in self._processes if it.pid)),
             diagnosis=diagnosis if is_on else None,
             up_since=min(filter(None, (it.up_since for it in self._all())), default=None),
             restarts=self.restarts,
             tool_count=None if tools is None else len(tools),
-            secrets_in_file=bool(self.definition.secrets) and secrets.are_in_file(self.name),
+            secrets_in_file=bool(self.definition.secrets) and self.vault.are_in_file(self.name),
             tools=self.tools.summary(),
+            is_signed_in=self.seen.sign_in == "held" and not is_lapsed,
         )
 
     @property
     def diagnosis(self) -> Diagnosis | None:
         connections = [*self._all(), *(self._check[:1] if self._check else ())]
-        return next((it.diagnosis for it in connections if it.diagnosis), self.seen.failure)
+        failures = (it.diagnosis for it in connections if it.diagnosis)
+        return self.signing_in or next(failures, self.seen.failure)
+
+    @property
+    def signing_in(self) -> Diagnosis | None:
+        """While the user is doing so in the browser."""
+        return self._site.waiting if self._site else None
 
     @property
     def is_active(self) -> bool:
@@ -126,10 +141,15 @@ class Server:
 
     def apply(self, definition: Definition, why: str, origin: Origin) -> None:
         """Start afresh under `definition`."""
-        if (definition.command, definition.args) != (self.definition.command, self.definition.args):
+        before, self.definition = self.definition, definition
+        is_moved = before.url != definition.url
+        if is_moved or (before.command, before.args) != (definition.command, definition.args):
             self.known.openings.clear()  # Another program may be of another era.
             self.known.is_modern_only = False
-        before, self.definition = self.definition, definition
+        if is_moved:
+            self.seen.sign_in = ""
+        if self._site and (is_moved or not definition.enabled):
+            self._site.cancel()
         if before.shared != definition.shared:
             self._dismiss(why)  # Each connector comes straight back, as the other kind.
         if (before.watch, before.enabled) != (definition.watch, definition.enabled):
@@ -155,6 +175,8 @@ class Server:
         self._dismiss(why, outage)
         if self._restarter:
             self._restarter.stop()
+        if self._site:
+            self._site.cancel()
         await self.cleared()
         self.journal.flush()
         self.recordings.save()
@@ -163,6 +185,13 @@ class Server:
     async def forget(self) -> None:
         self.recordings.forget()
         self.seen.forget()
+        await asyncio.to_thread(self.vault.keep_only, remote.vault_name(self.name), ())
+
+    def recover(self, why: str) -> None:
+        """What kept it from working is gone. Connections that are up, or coming up, go on."""
+        self.seen.failure = None
+        self._restart_failed(why)
+        self.begin_check(self.last_origin)
 
     def begin_check(self, origin: Origin) -> None:
         """Start it, list its tools and stop it. Never beside a client's own process."""
@@ -180,7 +209,7 @@ class Server:
         def is_settled() -> bool:
             starting = [it for it in self.connections if it.state in _FOREMOST[1:]]
             starting += self._check[:1] if self._check else ()
-            return all(connection.is_slow for connection in starting)
+            return bool(self.signing_in) or all(connection.is_slow for connection in starting)
 
         await self.until(is_settled)
         return self.diagnosis
@@ -211,7 +240,20 @@ class Server:
         self.journal.writer.hide(launch.hidden)
         return launch
 
-    def track(self, process: ServerProcess) -> None:
+    async def instance(
+        self, launch: Launch, reader: Reader, output: Output, ended: Callable[[Exit], None]
+    ) -> Instance:
+        if launch.url:
+            return (await self.site()).session(launch, reader, output, ended)
+        return ServerProcess(reader, output, ended)
+
+    async def site(self) -> "Site":
+        if not self._site:
+            site = await remote.new_site(self)
+            self._site = self._site or site  # Another may have been quicker.
+        return self._site
+
+    def track(self, process: Instance) -> None:
         self._processes.add(process)
         self._engine.hold_for(self._untrack(process))
         self.changed()
@@ -312,9 +354,12 @@ class Server:
         self._check = None
         connection.stop("the check is over")
         if not self.seen.failure:
-            for other in self.connections:
-                if other.state is State.FAILED:
-                    other.restart("it works again")
+            self._restart_failed("it works again")
+
+    def _restart_failed(self, why: str) -> None:
+        for connection in self.connections:
+            if connection.state is State.FAILED:
+                connection.restart(why)
 
     def _stop_check(self, why: str) -> None:
         if self._check:
@@ -322,7 +367,7 @@ class Server:
             task.cancel()
             connection.stop(why)
 
-    async def _untrack(self, process: ServerProcess) -> None:
+    async def _untrack(self, process: Instance) -> None:
         await process.gone
         self._processes.discard(process)
         self.changed()

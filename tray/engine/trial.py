@@ -21,6 +21,7 @@ async def run_trial(addition: Addition, definition: Definition, secrets: dict[st
     stage = Engine(Home(str(addition.new_folder())))
     stage.launcher = Launcher(caller.engine.home, secrets)
     server = Server(stage, replace(definition, enabled=True))
+    server.is_trial = True
 
     def pass_on(event: Event) -> None:
         if isinstance(event, Logged):
@@ -36,6 +37,8 @@ async def run_trial(addition: Addition, definition: Definition, secrets: dict[st
     try:
         server.begin_check(caller.origin)
         await server.until(is_over)
+        if server.diagnosis and server.diagnosis.kind == "sign-in":
+            return Trial(needs_sign_in=True)
         tools = server.known.lists.get(eras.LIST_TOOLS, [])
         names = (str(tool.get("name")) for tool in tools if isinstance(tool, dict))
         return Trial(server.diagnosis, tuple(names))

@@ -2,6 +2,8 @@
 
 import re
 
+from tray.catalog import web
+from tray.catalog.placeholders import used_slots
 from tray.engine.diagnosis.checks import Checks
 from tray.engine.diagnosis.facts import Facts
 from tray.engine.diagnosis.inspection import interpreter_fault, why_not_started
@@ -20,6 +22,8 @@ def find_cause(facts: Facts, lines: list[str]) -> Finding:
     """`lines` stands for the output, or for the words of a refusal."""
     if facts.error:
         return why_not_started(facts)
+    if facts.definition.url:
+        return _of_web_server(facts, lines)
     launch = facts.launch or Launch((facts.definition.command,), facts.definition.env, "", False)
     tail = tuple(lines)
     if facts.silent_seconds:
@@ -37,6 +41,20 @@ def find_cause(facts: Facts, lines: list[str]) -> Finding:
         is_deaf = with_docker_input(facts.definition, launch, {})
         return finding("docker-without-input" if is_deaf else "not-a-server", tail)
     return finding("unknown", tail, exit=str(facts.exit))
+
+
+def _of_web_server(facts: Facts, lines: list[str]) -> Finding:
+    definition = facts.definition
+    host = web.host_of(facts.launch.url if facts.launch else definition.url)
+    if facts.silent_seconds:
+        return finding("url-silent", host=host, seconds=str(facts.silent_seconds))
+    if not (trouble := facts.trouble):
+        return finding("refused", tuple(lines))
+    kind, values = trouble.kind, trouble.values | {"host": host}
+    if kind == "url-key" and (keys := used_slots(definition)):
+        likeliest = max(keys, key=lambda name: bool(re.search("AUTH|KEY|TOKEN", name)))
+        kind, values = "url-key-refused", values | {"variable": likeliest}
+    return finding(kind, trouble.evidence, **values)
 
 
 def _match(

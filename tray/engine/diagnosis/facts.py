@@ -3,12 +3,12 @@
 import msgspec
 
 from tray.catalog.definition import Definition
+from tray.engine.instance import Exit, Trouble
 from tray.engine.launch import Launch
-from tray.engine.process import Exit
 
 
 class Facts(msgspec.Struct, frozen=True, kw_only=True):
-    """Exactly one of `error`, `exit`, `silent_seconds` and `refused` is set."""
+    """Exactly one of `error`, `exit`, `trouble`, `silent_seconds` and `refused` is set."""
 
     definition: Definition
     #: None if we did not get as far as knowing what to run.
@@ -16,6 +16,8 @@ class Facts(msgspec.Struct, frozen=True, kw_only=True):
     #: Why no process was started.
     error: Exception | None = None
     exit: Exit | None = None
+    #: Of a server at a web address.
+    trouble: Trouble | None = None
     #: It is alive, and has not answered for this long.
     silent_seconds: int = 0
     #: Its error in answer to `initialize`.

@@ -93,6 +93,11 @@ def as_one_process(definition: Definition, launch: Launch, values: Values) -> De
     return None if definition.shared else replace(definition, shared=True)
 
 
+def with_newer_address(definition: Definition, launch: Launch, values: Values) -> Definition | None:
+    url = re.sub(r"(?:/mcp)?/sse/?(?=$|\?)", "/mcp", definition.url, count=1)
+    return None if url == definition.url else replace(definition, url=url)
+
+
 def _python_arguments(definition: Definition, launch: Launch) -> tuple[str, ...] | None:
     """What another Python would need to run the same server."""
     if definition.source == "bundled" or not python_of(launch):
@@ -109,5 +114,6 @@ REMEDIES: dict[str, Callable[[Definition, Launch, Values], Definition | None]] =
         with_sdk_1,
         with_docker_input,
         as_one_process,
+        with_newer_address,
     )
 }
