@@ -140,6 +140,12 @@ async def toil(ctx: Context) -> str:
 
 
 @server.tool()
+async def blab(ctx: Context) -> str:
+    await ctx.info(f"They sent {seen[-1].get('authorization')}")
+    return ""
+
+
+@server.tool()
 def die() -> str:
     os._exit(1)
 
@@ -173,12 +179,14 @@ def _refusal(scope, headers):
     if scope["path"] != "/mcp":
         return None
     counts[scope["method"]] += 1
-    seen[:] = [*seen[-9:], headers]
+    seen[:] = [*seen[-9:], headers | {"from": scope["client"][1]}]
     if (key := settings.get("key")) and headers.get("authorization") != f"Bearer {key}":
         return Response(f"Not this: {headers.get('authorization')}", 401)
     if "legacy" in sys.argv and "mcp-method" in headers:
         error = {"code": -32000, "message": "Bad Request: No valid session ID provided"}
         return JSONResponse({"jsonrpc": "2.0", "id": None, "error": error}, 400)
+    if settings.get("broken"):
+        return Response(f"Failed with {headers.get('authorization')}", 500)
     if scope["method"] == "POST" and (status := settings.pop("fail_once", None)):
         return Response("<html>Oh dear</html>", int(status))
     token = authority.access.get(headers.get("authorization", "").removeprefix("Bearer "))

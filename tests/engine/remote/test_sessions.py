@@ -22,7 +22,7 @@ def web():
 @pytest.mark.parametrize("flags", [(), ("json",)], ids=["streams", "json"])
 def test_a_client_of_either_era_lists_and_calls(app, era, flags):
     with WebServer(*flags) as web:
-        assert add_url(app, web.url).tools.shown == 6
+        assert add_url(app, web.url).tools.shown == 7
         client = app.connect("web", era=era)
 
         assert client.era == era
@@ -44,6 +44,16 @@ def test_a_modern_client_falls_back_at_a_server_of_the_old_era(app):
 
         assert client.era == "legacy"
         assert client.call("echo", text="hi") == "hi"
+
+
+def test_calls_that_are_answered_in_streams_share_connections(app, web):
+    add_url(app, web.url)
+    client = app.connect("web")
+
+    for _ in range(20):
+        client.call("echo")
+
+    assert len({headers["from"] for headers in web.seen}) < len(web.seen)
 
 
 def test_a_legacy_server_can_ask_its_client(app, web):

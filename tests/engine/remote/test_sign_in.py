@@ -139,6 +139,16 @@ def test_after_a_refusal_no_client_opens_the_browser_again(app, web, browser):
     assert command.result().stdout == "Signed in to web.\n"
 
 
+def test_a_token_that_the_server_repeats_is_masked(app, web, browser, signed_in):
+    app.run("call", "web", "blab")
+    web.set("broken", "yes")
+
+    assert "Failed with Bearer ••••••" in app.run("doctor", "web", status=1).stdout
+    app.run("quit")
+    assert "They sent Bearer ••••••" in app.run("logs", "web").stdout
+    assert files_with(app, "access-") == ["web.sign-in.json"]
+
+
 def test_signing_out_revokes_the_tokens(app, web, browser, signed_in):
     app.run("sign-out", "web")
 

@@ -33,6 +33,8 @@ from tray.protocol.messages import Id
 
 #: Less than a request's patience, so that a client hears the real cause.
 CONNECT_SECONDS = 15.0
+#: For it to take a notification or an answer, which all later messages wait behind.
+ACCEPT_SECONDS = 30.0
 #: After a fault, for the other requests in flight to show whether the server has read them.
 DRAIN_SECONDS = 0.5
 #: For the server to hear that the session is over.
@@ -233,8 +235,10 @@ class _WatchedClient(httpx2.AsyncClient):
         self._observe = observe
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        is_notice = request.method == "POST" and not _attempt.get()
+        seconds = FAREWELL_SECONDS if request.method == "DELETE" else None
         try:
-            async with asyncio.timeout(FAREWELL_SECONDS if request.method == "DELETE" else None):
+            async with asyncio.timeout(ACCEPT_SECONDS if is_notice else seconds):
                 response = await super().send(request, **options)
                 kind = response.headers.get("content-type", "").lower()
                 if not (response.is_success and kind.startswith("text/event-stream")):

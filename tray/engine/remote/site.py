@@ -144,5 +144,6 @@ class Site:
         facts = Facts(definition=self._server.definition, launch=self._launch, trouble=trouble)
         return await asyncio.to_thread(explain, facts)
 
-    def _noticed(self, has_tokens: bool) -> None:
-        self._server.seen.sign_in = "held" if has_tokens else "offered"
+    def _noticed(self, tokens: list[str]) -> None:
+        self._server.journal.writer.hide(tokens)
+        self._server.seen.sign_in = "held" if tokens else "offered"

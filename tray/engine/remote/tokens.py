@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
-from mcp.client.oauth import InMemoryOAuthStore, StoreKey
+from mcp.client.oauth import InMemoryOAuthStore, StoredTokens, StoreKey
 
 from tray.catalog.secrets import Secrets
 
@@ -13,8 +13,8 @@ _LASTING = "tokens"
 class Tokens(InMemoryOAuthStore):
     """The engine is the only process that uses them, so what is in memory is never stale."""
 
-    def __init__(self, vault: Secrets, owner: str, noticed: Callable[[bool], None]) -> None:
-        """`noticed` hears whether there are any."""
+    def __init__(self, vault: Secrets, owner: str, noticed: Callable[[list[str]], None]) -> None:
+        """`noticed` hears of the access token and the refresh token, or that there are none."""
         super().__init__()
         self._vault = vault
         self._owner = owner
@@ -37,7 +37,7 @@ class Tokens(InMemoryOAuthStore):
             await self._load(key)
             # Memory first: a refresh token works once, and must outlast a keychain that refuses.
             if is_set := await super().compare_and_set(key, expected, value, ttl):
-                self._noticed(value is not None)
+                self._noticed(_tokens_in(value))
                 await asyncio.to_thread(self._save, {} if value is None else {str(key): value})
             return is_set
 
@@ -46,9 +46,14 @@ class Tokens(InMemoryOAuthStore):
             stored = await asyncio.to_thread(self._vault.read, self._owner, [str(key)])
             if value := stored.get(str(key)):
                 await super().compare_and_set(key, None, value, None)
-                self._noticed(True)
+                self._noticed(_tokens_in(value))
             self._loaded.add(key)
 
     def _save(self, values: dict[str, str]) -> None:
         self._vault.store(self._owner, values)
         self._vault.keep_only(self._owner, values)  # Not those of an address that it once had.
+
+
+def _tokens_in(stored: str | None) -> list[str]:
+    tokens = StoredTokens.model_validate_json(stored).tokens if stored else None
+    return list(filter(None, [tokens.access_token, tokens.refresh_token])) if tokens else []

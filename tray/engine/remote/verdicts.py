@@ -15,6 +15,7 @@ from tray.engine.instance import Trouble
 from tray.engine.remote.route import BadSetting
 from tray.protocol import eras, messages
 from tray.system.errors import Refusal
+from tray.timeline.writer import MASK
 
 EVIDENCE_BYTES = 600
 _BUSY = (408, 429, 502, 503, 504)
@@ -153,6 +154,8 @@ def _evidence(response: httpx2.Response) -> tuple[str, ...]:
     """A web page's markup would explain nothing."""
     status = f"{response.status_code} {httpx2.codes.get_reason_phrase(response.status_code)}"
     words = response.content.strip()
+    if token := response.request.headers.get("authorization", "").rpartition(" ")[2]:
+        words = words.replace(token.encode(), MASK)  # The diagnosis knows no sign-in's tokens.
     # Whole or not at all: a cut could leave part of a secret that masking would not know.
     is_worth_showing = 0 < len(words) <= EVIDENCE_BYTES and not words.startswith(b"<")
     return (status.strip(), *([words.decode(errors="replace")] if is_worth_showing else []))
