@@ -2,6 +2,7 @@ import hashlib
 import json
 import os
 import stat
+import struct
 from pathlib import Path
 
 import pytest
@@ -96,6 +97,25 @@ def test_a_link_and_a_mode_are_kept_and_the_backup_is_private(desk, user_home):
     (copy,) = copies(desk)
     modes = [stat.S_IMODE(path.stat().st_mode) for path in (real, copy, copy.parent)]
     assert modes == [0o664, 0o600, 0o700]
+
+
+@pytest.mark.skipif(not hasattr(os, "setxattr"), reason="needs Linux's access lists")
+def test_an_access_list_is_kept(desk):
+    path, name = desk.file("claude-code"), "system.posix_acl_access"
+    path.write_text("{}")
+    # The owner and user 4711 may write, and the file's group may not even read.
+    rights = [(1, 6, -1), (2, 6, 4711), (4, 0, -1), (16, 6, -1), (32, 0, -1)]
+    wanted = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *it) for it in rights)
+    try:
+        os.setxattr(path, name, wanted)
+    except OSError:
+        pytest.skip("this file system has no access lists")
+    os.utime(path, (1, 1))
+
+    desk.register("claude-code")
+
+    assert os.getxattr(path, name) == wanted
+    assert path.stat().st_mtime > 1
 
 
 def test_a_read_only_file_is_refused(desk):

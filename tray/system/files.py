@@ -2,7 +2,8 @@
 
 import contextlib
 import os
-import stat
+import shutil
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -20,7 +21,7 @@ def write_atomically(
     last_check: Callable[[], None] | None = None,
     durable: bool = True,
 ) -> None:
-    """Replace the file behind `path`, keeping its links, mode and owner. A new file is private.
+    """Replace the file behind `path`, keeping its links, owner and rights. A new one is private.
 
     `last_check` runs once the content is on disk, just before the swap, and may raise to stop it.
     What is not `durable` may be lost in a power cut, and spares the wait for the disk.
@@ -66,7 +67,16 @@ def _copy_permissions(original: Path, draft: str) -> None:
     if hasattr(os, "chown"):
         with contextlib.suppress(PermissionError):
             os.chown(draft, status.st_uid, status.st_gid)
-    os.chmod(draft, stat.S_IMODE(status.st_mode))
+    # With the mode alone, whoever an access list had kept out could read the new file.
+    shutil.copystat(original, draft)
+    os.utime(draft)
+    if sys.platform == "win32":
+        import win32security  # type: ignore[import-untyped]
+
+        with contextlib.suppress(win32security.error):  # Not every file system has such lists.
+            part = win32security.DACL_SECURITY_INFORMATION
+            rights = win32security.GetFileSecurity(str(original), part)
+            win32security.SetFileSecurity(draft, part, rights)
 
 
 def remove(path: Path, *, last_check: Callable[[], None] | None = None) -> None:
