@@ -52,6 +52,10 @@ def is_credential(name: str, value: str) -> bool:
     return _is_one(name, value) or any(_inside(value))
 
 
+def names_a_credential(name: str) -> bool:
+    return bool(_NAME.search(name)) and not _ABOUT_ONE.search(name)
+
+
 def is_framing(text: str) -> bool:
     """Whether it is only what stands around a credential that comes from elsewhere."""
     return not re.search(r"\w", text.removeprefix("Bearer "))

@@ -1,16 +1,13 @@
 """What each group of commands builds on."""
 
 import argparse
-import re
 import sys
 from collections.abc import Callable
 
 from tray.system.home import Home
+from tray.timeline import ansi
 
 Run = Callable[[Home, argparse.Namespace], int | None]
-
-# Escape sequences, and every other control character but tab and newline.
-_CONTROLS = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 class Commands:
@@ -37,8 +34,8 @@ def _add_home(parser: argparse.ArgumentParser) -> None:
 
 def show(text: str) -> None:
     """Print a result. A server's text cannot steer a terminal; a pipe gets it as it is."""
-    print(_CONTROLS.sub("", text) if sys.stdout.isatty() else text, flush=True)
+    print(ansi.plain(text) if sys.stdout.isatty() else text, flush=True)
 
 
 def notice(text: str) -> None:
-    print(_CONTROLS.sub("", text), file=sys.stderr)
+    print(ansi.plain(text), file=sys.stderr)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import unquote
 
+from tray.catalog.credentials import names_a_credential
 from tray.catalog.definition import Definition
 from tray.engine.diagnosis.programs import node_version, on_path, python_of
 from tray.engine.diagnosis.rules import Values, provider_of, table
@@ -101,9 +102,7 @@ class Checks:
             names = [
                 name
                 for name in _VARIABLE.findall(line)
-                if _ENVIRONMENT.search(line)
-                or _ADDRESS.search(name)
-                or re.search(table().credential, name)
+                if _ENVIRONMENT.search(line) or _ADDRESS.search(name) or names_a_credential(name)
             ]
         unset = [name for name in names if not self._launch.env.get(name)]
         return {"variable": unset[0]} if unset else None

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable
 from typing import Literal
 
+from tray.timeline import ansi
+
 #: With the patterns' bounded repeats, this keeps matching quick whatever is printed.
 LINE_CHARACTERS = 500
 
-_TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
 # Python draws a margin beside the members of an exception group.
 _MARGIN = re.compile(r"^ {2,20}(?:\| |\+ (?=Exception Group))")
 _LEVEL = re.compile(
@@ -31,7 +32,7 @@ _TRAILER = re.compile(r"\s|[\]}]|Node\.js v|npm (?:error|ERR!)|Require stack:|- 
 
 
 def plain(lines: Iterable[str]) -> list[str]:
-    cleaned = (_MARGIN.sub("", _TERMINAL_CODES.sub("", line)).rstrip() for line in lines)
+    cleaned = (_MARGIN.sub("", ansi.plain(line)).rstrip() for line in lines)
     return [line[:LINE_CHARACTERS] for line in cleaned if line]
 
 

@@ -38,7 +38,6 @@ class Provider(msgspec.Struct, frozen=True):
 
 
 class Table(msgspec.Struct, frozen=True):
-    credential: str
     node_features: dict[str, int]
     providers: tuple[Provider, ...] = msgspec.field(name="provider")
     rules: tuple[Rule, ...] = msgspec.field(name="rule")
