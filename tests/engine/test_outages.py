@@ -63,6 +63,19 @@ def test_a_broken_server_keeps_its_tools_and_works_again_once_mended(app, tmp_pa
     assert app.status("puppet").diagnosis is None
 
 
+def test_tools_that_only_one_client_was_given_are_shown_to_no_other(app, tmp_path):
+    fault = tmp_path / "fault"
+    app.add("puppet", *PUPPET, "--fail-if", fault)
+    first = app.connect("puppet", client="first")
+    first.call("grow", word="for_this_project")
+    assert "for_this_project" in first.tools()
+    app.run("quit")
+    fault.touch()
+
+    assert app.connect("puppet", client="second").tools() == []
+    assert "for_this_project" in app.connect("puppet", client="first").tools()
+
+
 def test_a_failure_is_still_shown_by_the_next_engine(app):
     app.add("broken", *PUPPET, "--fail-if", PUPPET[-1])
     app.run("quit")
@@ -150,7 +163,7 @@ def test_a_refused_handshake_is_a_failure_that_a_client_does_not_erase(app):
 
 
 def test_a_server_that_never_lists_its_tools_does_not_work(app):
-    app.start_engine(server_LIST_SECONDS=1)
+    app.start_engine(check_LIST_SECONDS=1)
     app.run("add", "puppet", "--", *PUPPET, "--quirk", "no-list")
     assert "answer" in app.run("doctor", "puppet", status=1).stdout
 

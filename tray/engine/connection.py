@@ -21,6 +21,7 @@ from tray.protocol import eras, messages
 from tray.protocol.ledger import Deliver
 from tray.protocol.messages import Message
 from tray.protocol.ports import Hold
+from tray.protocol.recording import digest
 from tray.protocol.relay import Phase
 from tray.protocol.standin import Outage
 from tray.system.errors import Refusal
@@ -73,6 +74,12 @@ class Connection(Visit):
     @property
     def is_slow(self) -> bool:
         return bool(self._patience and self.diagnosis)
+
+    @property
+    def audience(self) -> str:
+        """This client in this folder. Empty for the engine itself, whose lists anyone may see."""
+        client = self.relay.ledger.opening.client
+        return "" if self.is_internal else digest(client, ascii(self.origin.cwd))
 
     def hold_output(self, hold: bool) -> None:
         self._is_held = hold
@@ -206,7 +213,7 @@ class Connection(Visit):
             self.diagnosis = self.server.signing_in or await asyncio.to_thread(explain, facts)
             if not self.is_patient:
                 sentence = f"“{self.server.label}” is still starting. {self.diagnosis.sentence}"
-                self.relay.stop_waiting(Outage(sentence, keeps_lists=True))
+                self.relay.stop_waiting(self._outage(sentence))
             self.server.changed()
 
     def _exited(self, ending: Exit) -> None:
@@ -263,13 +270,16 @@ class Connection(Visit):
         sentence = (
             f"“{self.server.label}” is not working. {diagnosis.sentence} Open MCP Tray to mend it."
         )
-        self.relay.suspend(Outage(sentence, keeps_lists=True, retries=not facts.crashes))
+        self.relay.suspend(self._outage(sentence, retries=not facts.crashes))
         self.server.failed(self, diagnosis)
         if facts.trouble and facts.trouble.may_pass:  # Nobody clicks when the network is back.
             seconds = self._retry_seconds
             self._retry_seconds = min(2 * seconds, LATEST_RETRY_SECONDS)
             await asyncio.sleep(seconds)
             self.relay.resume()
+
+    def _outage(self, sentence: str, retries: bool = False) -> Outage:
+        return Outage(sentence, self.server.known.may_show(self.audience), retries)
 
     def _lose_process(self, sentence: str, unread: int = 0) -> None:
         self._cancel_task()

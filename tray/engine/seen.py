@@ -69,8 +69,10 @@ class Seen:
             self._stored.sign_in = standing
             self._save_within(SAVE_SECONDS)
 
-    def learn(self, request: Message, answer: Message, masked: Callable[[Any], Any]) -> None:
-        if self.known.learn(request, answer, masked):
+    def learn(
+        self, request: Message, answer: Message, masked: Callable[[Any], Any], audience: str
+    ) -> None:
+        if self.known.learn(request, answer, masked, audience):
             self._save_within(SAVE_SECONDS)
 
     def count_call(self, tool: str) -> None:

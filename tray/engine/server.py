@@ -2,27 +2,24 @@
 
 import asyncio
 from collections.abc import Callable
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from tray.catalog.definition import Definition
 from tray.control.servers import Logged, Notice
 from tray.control.status import Diagnosis, ServerStatus, State
 from tray.engine import remote
-from tray.engine.client_kinds import CHECK
+from tray.engine.check import Check
 from tray.engine.connection import Connection
-from tray.engine.diagnosis.explain import explain
 from tray.engine.instance import Exit, Instance, Reader
 from tray.engine.journal import Journal, Output
 from tray.engine.launch import Launch, Origin, neutral_origin
-from tray.engine.own_client import OwnClient
 from tray.engine.process import ServerProcess
 from tray.engine.recordings import Recordings
 from tray.engine.seen import Seen
 from tray.engine.share import Guest, Share
 from tray.engine.tool_control import ToolControl
 from tray.engine.visit import Visit
-from tray.protocol import changes, eras, messages, tool_calls
+from tray.protocol import eras, messages, tool_calls
 from tray.protocol.ledger import Deliver
 from tray.protocol.messages import Message
 from tray.protocol.recording import digest
@@ -34,10 +31,6 @@ if TYPE_CHECKING:
     from tray.engine.remote.site import Site
     from tray.engine.restarter import Restarter
 
-#: Our own check waits this long for a first download.
-CHECK_SECONDS = 600
-#: And then this long for the list of tools.
-LIST_SECONDS = 30
 _LOOK_SECONDS = 0.02
 #: A server's state is that of its foremost connection, in this order.
 _FOREMOST = (State.RUNNING, State.RESTARTING, State.STARTING)
@@ -61,7 +54,9 @@ class Server:
         #: The kind of failure that the user was last told of, until the server comes up.
         self._notified_of = ""
         self._processes: set[Instance] = set()
-        self._check: tuple[Connection, asyncio.Task[None]] | None = None
+        self._check: Check | None = None
+        #: Work on its files, which no new process may meet half done.
+        self.chore: asyncio.Task[None] | None = None
         self._stirred = asyncio.Event()
         self.seen = Seen(engine.home, self.name)
         self.known = self.seen.known
@@ -106,7 +101,7 @@ class Server:
 
     @property
     def diagnosis(self) -> Diagnosis | None:
-        connections = [*self._all(), *(self._check[:1] if self._check else ())]
+        connections = [*self._all(), *self._checking()]
         failures = (it.diagnosis for it in connections if it.diagnosis)
         return self.signing_in or next(failures, self.seen.failure)
 
@@ -197,10 +192,8 @@ class Server:
         """Start it, list its tools and stop it. Never beside a client's own process."""
         if not self._check and not self.is_active:
             origin = neutral_origin() if self.definition.shared else origin
-            client = OwnClient(CHECK, partial(Connection, self, origin))
-            client.connection.is_patient = client.connection.is_internal = True
             self.seen.failure = None
-            self._check = (client.connection, self._engine.hold_for(self._run_check(client)))
+            self._check = Check(self, origin, self._checked)
             self.changed()
 
     async def settled(self) -> Diagnosis | None:
@@ -208,7 +201,7 @@ class Server:
 
         def is_settled() -> bool:
             starting = [it for it in self.connections if it.state in _FOREMOST[1:]]
-            starting += self._check[:1] if self._check else ()
+            starting += self._checking()
             return bool(self.signing_in) or all(connection.is_slow for connection in starting)
 
         await self.until(is_settled)
@@ -229,9 +222,11 @@ class Server:
     # Connections.
 
     async def make_room_for(self, connection: Connection) -> None:
-        if self._check and self._check[0] is not connection:
+        if self._check and self._check.connection is not connection:
             self._stop_check("a client needs the server")
         await self.cleared()  # They may hold a port or a lock that the new process needs.
+        if self.chore:
+            await asyncio.wait([self.chore])
 
     async def prepare(self, origin: Origin) -> Launch:
         self.last_origin = origin
@@ -275,9 +270,8 @@ class Server:
     def learn(self, connection: Connection, request: Message, answer: Message) -> None:
         if request.method == eras.INITIALIZE and not connection.relay.was_probed:
             self.known.is_modern_only = messages.failure_of(answer).code in eras.WRONG_ERA
-        self.seen.learn(
-            request, answer, self.masked if self.holds_secret(answer) else lambda it: it
-        )
+        masked = self.journal.writer.masked_json if self.holds_secret(answer) else lambda it: it
+        self.seen.learn(request, answer, masked, connection.audience)
         if request.method == eras.LIST_TOOLS:
             audience = digest(
                 connection.relay.ledger.opening.character(), ascii(connection.origin.cwd)
@@ -290,16 +284,6 @@ class Server:
 
     def holds_secret(self, answer: Message) -> bool:
         return self.journal.writer.masked(answer.line) != answer.line
-
-    def masked(self, value: Any) -> Any:
-        """Decoded JSON, fit to be stored. Names stay: a password may be a word like "postgres"."""
-        if isinstance(value, dict):
-            return {key: it if key == "name" else self.masked(it) for key, it in value.items()}
-        if isinstance(value, list):
-            return [self.masked(it) for it in value]
-        if isinstance(value, str):
-            return self.journal.writer.masked(value.encode()).decode(errors="replace")
-        return value
 
     def changed(self) -> None:
         self._stirred.set()
@@ -334,25 +318,12 @@ class Server:
             f"“{self.label}” is switched off. Switch it on in MCP Tray, in its window or its menu."
         )
 
-    async def _run_check(self, client: OwnClient[Connection]) -> None:
-        connection = client.connection
-        seconds = CHECK_SECONDS
-        try:
-            async with asyncio.timeout(CHECK_SECONDS):
-                opened = await client.open()
-            seconds = LIST_SECONDS
-            if "tools" in changes.changing_lists(opened):
-                async with asyncio.timeout(LIST_SECONDS):
-                    await client.list_tools()
-            if not opened.result and not connection.diagnosis:
-                facts = connection.facts(refused=messages.failure_of(opened).message)
-                self.failed(connection, await asyncio.to_thread(explain, facts))
-        except TimeoutError:
-            lines = connection.process.output.tail() if connection.process else ()
-            facts = connection.facts(silent_seconds=seconds, lines=lines)
-            self.failed(connection, await asyncio.to_thread(explain, facts))
+    def _checking(self) -> list[Connection]:
+        return [self._check.connection] if self._check else []
+
+    def _checked(self) -> None:
         self._check = None
-        connection.stop("the check is over")
+        self.changed()
         if not self.seen.failure:
             self._restart_failed("it works again")
 
@@ -363,9 +334,8 @@ class Server:
 
     def _stop_check(self, why: str) -> None:
         if self._check:
-            (connection, task), self._check = self._check, None
-            task.cancel()
-            connection.stop(why)
+            check, self._check = self._check, None
+            check.stop(why)
 
     async def _untrack(self, process: Instance) -> None:
         await process.gone

@@ -74,7 +74,7 @@ class ToolControl:
         if not (page := tool_calls.page_of(answer)):
             return
         server, (tools, is_last_page) = self._server, page
-        stored = server.masked(tools) if server.holds_secret(answer) else tools
+        stored = server.journal.writer.masked_json(tools) if server.holds_secret(answer) else tools
         before = msgspec.json.encode(self.rules)
         versions = list(zip(stored, map(version, tools), strict=True))
         news = self.rules.observe(versions, audience, is_last_page, not server.definition.watch)

@@ -31,10 +31,18 @@ class Known(msgspec.Struct):
     openings: dict[str, dict[str, Any]] = {}
     #: The items of each list, by method.
     lists: dict[str, list[Any]] = {}
+    #: By method: the one audience that has been given that list. A server may fit a list to a
+    #: client's project or keys, and it is then no business of another's.
+    private: dict[str, str] = {}
     #: It has refused the handshake, and not because of a probe.
     is_modern_only: bool = False
 
-    def learn(self, request: Message, answer: Message, masked: Callable[[Any], Any]) -> bool:
+    def may_show(self, audience: str) -> bool:
+        return all(owner == audience for owner in self.private.values())
+
+    def learn(
+        self, request: Message, answer: Message, masked: Callable[[Any], Any], audience: str
+    ) -> bool:
         """Whether anything is new. Some servers put their settings into a description."""
         method = request.method
         is_opening = method in eras.OPENINGS
@@ -55,7 +63,10 @@ class Known(msgspec.Struct):
             names = {_name(item) for item in before}
             items = before + [item for item in items if _name(item) not in names]
         self.lists[method] = items[:_REMEMBERED_ITEMS]
-        return before != self.lists[method]
+        is_new, owner = before != self.lists[method], self.private.pop(method, "")
+        if audience and (is_new or owner == audience):
+            self.private[method] = audience
+        return is_new or owner != self.private.get(method, "")
 
 
 def _name(item: object) -> str:

@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from tray.timeline import entries
 from tray.timeline.entries import Kind
@@ -31,6 +32,16 @@ class Masker:
         for secret in self._secrets:
             text = text.replace(secret, MASK)
         return text
+
+    def masked_json(self, value: Any) -> Any:
+        """Decoded JSON, fit to be stored. Names stay: a password may be a word like "postgres"."""
+        if isinstance(value, dict):
+            return {key: it if key == "name" else self.masked_json(it) for key, it in value.items()}
+        if isinstance(value, list):
+            return [self.masked_json(it) for it in value]
+        if isinstance(value, str):
+            return self.masked(value.encode()).decode(errors="replace")
+        return value
 
     def may_end_in_secret(self, text: bytes) -> bool:
         return any(text.endswith(it[:n]) for it in self._secrets for n in range(1, len(it)))
