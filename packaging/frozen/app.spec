@@ -42,6 +42,11 @@ analysis = Analysis(
     hiddenimports=[
         *(name.removesuffix(".__init__") for name in modules),
         *collect_submodules("lizard_ext"),
+        # These name some of their own modules only at run time.
+        *collect_submodules("uvicorn"),
+        *collect_submodules("httptools"),
+        *collect_submodules("httpcore2"),
+        *collect_submodules("mcp.client.oauth"),
     ],
     datas=[
         *((str(ROOT / it), str(it.parent)) for it in ours if it.suffix != ".py"),
@@ -49,7 +54,7 @@ analysis = Analysis(
         # Versions that are read at run time, and the licences.
         *(
             folder
-            for name in ("mcp", "PySide6-Essentials", "uv", "lizard", "jsonschema")
+            for name in ("mcp", "PySide6-Essentials", "uv", "lizard", "jsonschema", "httptools")
             for folder in copy_metadata(name, recursive=True)
         ),
     ],

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 
 import tray
-from tray.cli import adding, clients, importing, launcher, logs, servers, settings, tools
+from tray.cli import adding, address, clients, importing, launcher, logs, servers, settings, tools
 from tray.cli.commands import Commands, notice
 from tray.system.errors import Refusal
 from tray.system.home import Home
@@ -25,7 +25,7 @@ def run_command(
     parser.add_argument("--version", action="version", version=tray.__version__)
     parser.set_defaults(run=lambda home, _: open_window(home))
     commands = Commands(parser)
-    for group in (servers, tools, adding, settings, logs, clients, importing, launcher):
+    for group in (servers, tools, adding, settings, logs, clients, importing, address, launcher):
         group.add_commands(commands)
     commands.add(
         "connect", lambda home, args: connect(home, args.name), "what a client runs"

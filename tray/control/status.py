@@ -147,6 +147,9 @@ class Snapshot(msgspec.Struct, frozen=True):
     problems: tuple[str, ...] = ()
     questions: tuple[Question, ...] = ()
     is_paused: bool = False
+    #: The URL of each server whose own address is on, and why nothing answers at any of them.
+    addresses: dict[str, str] = {}
+    address_trouble: str = ""
 
 
 class Usage(msgspec.Struct, frozen=True):

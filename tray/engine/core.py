@@ -10,6 +10,7 @@ from tray.catalog.store import Store
 from tray.control.calls import Event
 from tray.control.servers import Changed
 from tray.control.status import Snapshot
+from tray.engine.address.book import Addresses
 from tray.engine.approvals import Approvals
 from tray.engine.calls import Bodies
 from tray.engine.guardian import Guardian
@@ -41,6 +42,7 @@ class Engine:
         self.bodies = Bodies()
         self.approvals = Approvals(self)
         self.guardian = Guardian(self)
+        self.addresses = Addresses(self)
         self.watchers: set[Callable[[Event], None]] = set()
         #: One change to the definitions at a time.
         self.editing = asyncio.Lock()
@@ -72,6 +74,8 @@ class Engine:
             (*self._damage.values(), *filter(None, self._troubles.values())),
             self.approvals.questions,
             self.approvals.is_paused,
+            self.addresses.urls,
+            self.addresses.trouble,
         )
 
     def refresh_problems(self) -> None:

@@ -38,6 +38,7 @@ _OPERATIONS = (
     "clients",
     "importing",
     "sign_in",
+    "address",
 )
 
 
@@ -73,6 +74,7 @@ async def _serve(home: Home) -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, engine.ending.set)
+    engine.addresses.start()
     async with listening(home, lambda: Peer(engine, peers)):
         report_ready(home / "engine.log")
         await engine.ending.wait()
@@ -93,6 +95,7 @@ async def _leave(engine: Engine, peers: set[Peer]) -> None:
             async with asyncio.timeout(FINISH_SECONDS):
                 await asyncio.gather(*(it.calls_finished() for it in engine.servers.values()))
     await asyncio.gather(*(server.close(why) for server in engine.servers.values()))
+    await engine.addresses.stop()
     await additions.end_all()
     # Front ends are left to see the process end, which is how `quit` knows that all is over.
     if closing := [peer.closed for peer in peers if peer.connection]:

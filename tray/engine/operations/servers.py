@@ -143,6 +143,7 @@ async def remove(caller: Caller, request: requests.RemoveServer) -> list[str]:
 async def discard(engine: Engine, name: str) -> None:
     """Stop a server, and delete all that we hold of it."""
     server = engine.server(name)
+    await engine.addresses.close(server)
     engine.store.delete(name)
     del engine.servers[name]
     engine.changed()
