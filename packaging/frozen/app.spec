@@ -45,8 +45,6 @@ analysis = Analysis(
         # These name some of their own modules only at run time.
         *collect_submodules("uvicorn"),
         *collect_submodules("httptools"),
-        *collect_submodules("httpcore2"),
-        *collect_submodules("mcp.client.oauth"),
     ],
     datas=[
         *((str(ROOT / it), str(it.parent)) for it in ours if it.suffix != ".py"),

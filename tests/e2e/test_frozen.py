@@ -13,6 +13,7 @@ import pytest
 from tests.catalog.test_keychain import Desktop
 from tests.conftest import INHERITED
 from tests.support.app import PUPPET, eventually, is_gone
+from tests.support.http_wire import HttpWire
 from tests.support.wire import ERAS, PATIENCE, WireClient
 from tray.control.settings import RunFileAction
 from tray.link import engine_is_running
@@ -175,3 +176,10 @@ def test_an_entry_and_its_running_connector_survive_an_upgrade(app, frozen, monk
     use(monkeypatch, frozen)
     app.run("list")
     assert Path(entry_for("add-server")[0]) == frozen
+
+
+@pytest.mark.parametrize("era", ERAS)
+def test_an_address_serves(app, era):
+    app.run("on", "add-server")
+    with HttpWire(json.loads(app.run("url", "add-server").stdout), era) as client:
+        assert client.open().call("add_numbers", a=2, b=3) == "5"

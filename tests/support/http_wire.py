@@ -36,7 +36,7 @@ class HttpWire:
         }
         self._ids = itertools.count(1)
         self._connections = []
-        self._kept = self.connect()
+        self.kept = self.connect()
 
     def __enter__(self):
         return self
@@ -111,7 +111,7 @@ class HttpWire:
 
     def request(self, method, **params):
         """Its answer, over a connection that is kept alive."""
-        return list(messages_in(self.send(method, params, connection=self._kept)))[-1]
+        return list(messages_in(self.send(method, params, connection=self.kept)))[-1]
 
     def call(self, tool, **arguments):
         answer = self.request("tools/call", name=tool, arguments=arguments)

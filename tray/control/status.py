@@ -147,9 +147,9 @@ class Snapshot(msgspec.Struct, frozen=True):
     problems: tuple[str, ...] = ()
     questions: tuple[Question, ...] = ()
     is_paused: bool = False
-    #: The URL of each server whose own address is on, and why nothing answers at any of them.
+    #: The URL of each server whose own address is on.
     addresses: dict[str, str] = {}
-    address_trouble: str = ""
+    is_port_taken: bool = False
 
 
 class Usage(msgspec.Struct, frozen=True):

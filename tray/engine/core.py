@@ -75,7 +75,7 @@ class Engine:
             self.approvals.questions,
             self.approvals.is_paused,
             self.addresses.urls,
-            self.addresses.trouble,
+            bool(self.addresses.trouble),
         )
 
     def refresh_problems(self) -> None:

@@ -5,6 +5,7 @@ import asyncio
 import contextlib
 from collections.abc import Iterator
 
+from starlette.requests import Request
 from starlette.responses import Response
 
 from tray.engine.launch import neutral_origin
@@ -36,11 +37,11 @@ class Turned(Exception):
         self.response = Response(error.line, status, headers, "application/json")
 
 
-def message_in(body: bytes) -> Message | None:
+async def message_in(request: Request) -> Message:
     """As one line. In valid JSON a line break can only be space between tokens."""
-    message = messages.parse(body)
-    if message:
-        message.line = body.replace(b"\n", b" ").replace(b"\r", b" ") + b"\n"
+    if not (message := messages.parse(await request.body())):
+        raise Turned(400, "The body is not one JSON-RPC message.", messages.PARSE_ERROR)
+    message.line = message.line.replace(b"\n", b" ").replace(b"\r", b" ") + b"\n"
     return message
 
 
@@ -48,7 +49,7 @@ class Door:
     def __init__(self, server: Server, digest: str) -> None:
         self.server = server
         self.digest = digest
-        #: A legacy client by its session's id, and a modern one by how it describes itself.
+        #: A legacy client by its session's id, and a modern one by its name and version.
         self.clients: dict[str | bytes, HttpClient] = {}
         self.is_closed = False
 

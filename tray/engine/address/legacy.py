@@ -1,8 +1,7 @@
 """A client of the handshake's era: a session of the SDK's transport, joined to a relay.
 
-The transport has the opening, the standalone stream, notifications, the client's answers, the end
-of the session and all that is malformed. A later request gets a `Reply`, as in the modern era:
-the transport's own stream takes five tasks for each, and four times as long.
+The transport carries all but the calls. A call gets a `Reply`, as in the modern era: the
+transport's stream takes five tasks for each, which makes a small call three times as slow.
 """
 
 import asyncio
@@ -39,7 +38,7 @@ _MESSAGE = "mcp-tray.message"
 async def serve(door: Door, request: Request, send: Send) -> None:
     if (key := request.headers.get(MCP_SESSION_ID_HEADER)) is None:
         # Checked here, so that a stray request never ends an idle client to make room.
-        opening = message_in(await request.body()) if request.method == "POST" else None
+        opening = await message_in(request) if request.method == "POST" else None
         if not opening or opening.method != eras.INITIALIZE or opening.key is None:
             raise Turned(400, "Without a session's id, the request must be an initialize.")
         await Session(door).open(opening, request, send)
@@ -92,8 +91,8 @@ class Session(HttpClient):
             if request.method == "GET":
                 await self._serve_standalone(request, send)
                 return
-            message = message_in(await request.body())
-            if message and _is_plain_request(message, request):
+            message = await message_in(request) if request.method == "POST" else None
+            if message and _is_call(message, request):
                 await self._reply_to(message, request, send)
             else:
                 await self._through_transport(message, request, send)
@@ -166,10 +165,8 @@ class Session(HttpClient):
         with contextlib.suppress(anyio.ClosedResourceError):
             async for item in incoming:
                 metadata = item.metadata if isinstance(item, SessionMessage) else None
-                if not isinstance(metadata, ServerMessageMetadata) or not metadata.request_context:
-                    continue
-                if message := metadata.request_context.scope[_MESSAGE]:
-                    self._take(message)
+                if isinstance(metadata, ServerMessageMetadata) and metadata.request_context:
+                    self._take(metadata.request_context.scope[_MESSAGE])
         self.close("the client has left")
 
     def _take(self, message: Message) -> None:
@@ -194,9 +191,10 @@ class Session(HttpClient):
             self.visit.hold_output(self._is_held)
 
 
-def _is_plain_request(message: Message, request: Request) -> bool:
-    is_request = message.method not in ("", eras.INITIALIZE) and isinstance(message.key, int | str)
-    return is_request and request.method == "POST" and all(check_accept_headers(request))
+def _is_call(message: Message, request: Request) -> bool:
+    """One that the transport would accept."""
+    is_work = bool(message.method) and message.method not in eras.HOUSEKEEPING
+    return is_work and isinstance(message.key, int | str) and all(check_accept_headers(request))
 
 
 def _for_transport(stream: Id | None, message: Message) -> SessionMessage:

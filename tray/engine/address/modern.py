@@ -5,6 +5,7 @@ take only its checks and its table of statuses, and pass the messages on as they
 """
 
 import asyncio
+import collections
 import time
 from typing import Any
 
@@ -32,8 +33,7 @@ async def serve(door: Door, request: Request, send: Send) -> None:
         raise Turned(405, "This revision of MCP has only POST.", headers={"Allow": "POST"})
     if not all(check_accept_headers(request)):
         raise Turned(406, "The client must accept application/json and text/event-stream.")
-    if not (message := message_in(await request.body())):
-        raise Turned(400, "The body is not one JSON-RPC message.", messages.PARSE_ERROR)
+    message = await message_in(request)
     if not message.method or message.id is None:
         raise Turned(400, "The body is neither a request nor a notification.")
     if message.key is None:
@@ -43,7 +43,8 @@ async def serve(door: Door, request: Request, send: Send) -> None:
     if fault := _fault_in(door, request, message):
         status = inbound.ERROR_CODE_HTTP_STATUS[fault.code]
         raise Turned(status, fault.message, fault.code, message.key, fault.data)
-    identity = msgspec.json.encode(eras.identity_of(message), order="sorted")
+    # Not its capabilities, which may differ in each request.
+    identity = msgspec.json.encode(eras.identity_of(message).get(eras.CLIENT_KEY), order="sorted")
     client = door.clients.get(identity) or ModernClient(door, identity)
     assert isinstance(client, ModernClient)
     await client.serve(message, request, send)
@@ -72,11 +73,12 @@ def _fault_in(
 
 
 class ModernClient(HttpClient):
-    """All the callers that describe themselves in one way. They cannot be told apart."""
+    """All the callers that give the same name and version. They cannot be told apart."""
 
     def __init__(self, door: Door, identity: bytes) -> None:
         self._replies: dict[Reply, Message] = {}
         self._sharing = Sharing[Reply](door.server.known, self._send_soon, self._pass_on)
+        self._waiting: collections.deque[Message] = collections.deque()
         self._has_succeeded = False
         super().__init__(door, identity)
 
@@ -85,6 +87,7 @@ class ModernClient(HttpClient):
         self._replies[reply] = message
         self._sharing.join(reply)
         self._sharing.from_guest(reply, message, time.monotonic())
+        self._send_waiting()  # The server can work while the response is being set up.
         try:
             with self.busy():
                 await reply.write(request, send)
@@ -102,7 +105,12 @@ class ModernClient(HttpClient):
             reply.finish(messages.error(request.key, messages.UNAVAILABLE, sentence))
 
     def _send_soon(self, message: Message) -> None:
-        asyncio.get_running_loop().call_soon(self.send, message)
+        self._waiting.append(message)
+        asyncio.get_running_loop().call_soon(self._send_waiting)
+
+    def _send_waiting(self) -> None:
+        while self._waiting:
+            self.send(self._waiting.popleft())
 
     def _pass_on(self, reply: Reply, message: Message) -> None:
         request = self._replies[reply]
