@@ -7,6 +7,7 @@ from tray.control.status import ServerStatus
 from tray.ui.engine import EngineLink
 from tray.ui.overview.actions import FileActions
 from tray.ui.overview.activity import Activity
+from tray.ui.overview.address import AddressCard
 from tray.ui.overview.diagnosis import DiagnosisBanner
 from tray.ui.overview.places import Places
 from tray.ui.overview.setup import Setup
@@ -22,7 +23,15 @@ class OverviewPane(QWidget):
         self.places = Places(link)
         self.files = FileActions(link)
         self.setup = Setup(link)
-        self._sections = (self.diagnosis, self.activity, self.places, self.files, self.setup)
+        self.address = AddressCard(link)
+        self._sections = (
+            self.diagnosis,
+            self.activity,
+            self.places,
+            self.files,
+            self.setup,
+            self.address,
+        )
         content = column(*self._sections, None, gap=SECTION_GAP)
         content.setContentsMargins(MARGIN, SECTION_GAP, MARGIN, MARGIN)
         self.area = scrolling(content)
