@@ -27,11 +27,6 @@ def test_every_server_of_a_snippet_is_added_with_its_secret_apart(app):
     assert "hush" not in Path(app.home / "servers", "maps.json").read_text()
 
 
-def test_a_url_server_is_refused_plainly(app):
-    done = app.run("add", "--from", "-", input='{"a": {"url": "https://example.com"}}', status=1)
-    assert "web address" in done.stderr
-
-
 def test_a_script_runs_through_uv_and_its_paths_become_absolute(app, tmp_path, monkeypatch):
     monkeypatch.setenv("UV_PYTHON", sys.executable)
     (script := tmp_path / "my tides.py").write_text(Path(PUPPET[-1]).read_text())

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.app import PUPPET
+from tests.support.web import closed_port
 from tests.support.wire import WireClient
 from tray.clients.json_editor import JsonDocument
 from tray.clients.locations import Surroundings, locate
@@ -168,7 +169,7 @@ def test_entries_become_one_server_only_if_all_of_them_matches(app):
 def test_claude_codes_lists_for_projects_are_imported_removed_and_restored(app, tmp_path):
     (tmp_path / ".git").mkdir()
     (inner := tmp_path / "inner").mkdir()
-    remote = {"type": "http", "url": "https://example.com/mcp"}
+    remote = {"type": "http", "url": f"http://127.0.0.1:{app.cleanup.enter_context(closed_port())}"}
     projects = {it: {"mcpServers": {"tide": puppet()}} for it in (str(inner), "/gone")}
     text = json.dumps({"mcpServers": {"far": remote}, "projects": projects | {"/none": {}}})
     path = write("claude-code", text)

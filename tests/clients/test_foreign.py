@@ -22,7 +22,7 @@ def read(client, **entry):
 @pytest.mark.parametrize(
     ("client", "entry", "reason"),
     [
-        ("windsurf", {"serverUrl": "https://example.com"}, "remote"),
+        ("windsurf", {"serverUrl": "https://example.com"}, "both a command"),
         ("zed", {"command": None, "settings": {}}, "no command"),
         ("zed", {"args": ["$HOME"]}, "only Zed"),
         ("gemini", {"args": ["$ROOT"]}, "only Gemini"),

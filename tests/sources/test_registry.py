@@ -14,7 +14,6 @@ from tray.control import adding
 from tray.control.client import Answer, Control
 from tray.engine.launch import Origin, plan_launch
 from tray.sources.answers import completed
-from tray.sources.drafts import NO_URL_SERVERS
 from tray.sources.listings import listing_of, reference_servers, ways_of
 from tray.system.errors import Refusal
 
@@ -160,7 +159,7 @@ def test_inputs_become_fields_and_no_secret_is_on_docker_s_command_line():
 
 
 def test_what_cannot_be_run_says_why():
-    assert ways_of(listing("npm", "b", transport={"type": "sse"}))[0].obstacle == NO_URL_SERVERS
+    assert "its address" in ways_of(listing("npm", "b", transport={"type": "sse"}))[0].obstacle
     assert "valid package name" in ways_of(listing("npm", "--call=x"))[0].obstacle
 
 

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from tray.engine.launch import Origin, plan_launch
 from tray.sources.answers import MASK, completed, shown_command
-from tray.sources.drafts import NO_URL_SERVERS
 from tray.sources.snippet import decoded, read_snippet
 from tray.system.errors import Refusal
 
@@ -97,13 +96,12 @@ def test_a_text_that_cannot_be_read_names_the_cause(text, cause):
 
 
 def test_all_servers_are_offered_and_those_that_cannot_be_added_say_why():
-    listed = {"a b": {"command": "x"}, "web": {"url": "https://example.com/mcp"}}
+    listed = {"a b": {"command": "x"}, "web": {"url": "wss://example.com/mcp"}}
     listed |= {"eaten": {"command": "C:\new"}, "odd": {"command": "x", "args": [{}]}}
     local, web, eaten, odd = read_snippet(json.dumps({"mcpServers": listed}))
-    assert (local.definition.name, local.obstacle, web.obstacle) == ("a-b", "", NO_URL_SERVERS)
+    assert (local.definition.name, local.obstacle) == ("a-b", "")
+    assert "not a web address" in web.obstacle
     assert "backslashes" in eaten.obstacle and "args" in odd.obstacle
-    for line in ("https://example.com/mcp", "claude mcp add -t http web https://example.com/mcp"):
-        assert read_snippet(line)[0].obstacle == NO_URL_SERVERS
 
 
 def test_a_block_that_cannot_be_read_costs_no_other():

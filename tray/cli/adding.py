@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from tray.catalog.definition import Definition
 from tray.catalog.secrets import Secrets
 from tray.cli.commands import Commands, notice, show
+from tray.clients import remote
 from tray.control import adding as requests
 from tray.control.client import Control
 from tray.control.servers import AddServer
@@ -21,12 +22,14 @@ from tray.system.errors import Refusal
 from tray.system.home import Home
 
 _TICKET = "add"
+_PROGRAM_OPTIONS = ("env", "cwd", "watch", "shared", "keep_running")
 
 
 def add_commands(commands: Commands) -> None:
     add = commands.add("add", _add, "add a server and switch it on")
     add.usage = (
         "%(prog)s NAME [options] -- COMMAND [ARG ...]\n"
+        "       %(prog)s NAME --url URL [--header K=V] [--secret K]\n"
         "       %(prog)s [NAME] --from FILE [--set KEY=VALUE] [options]"
     )
     add.add_argument("name", metavar="NAME", nargs="?")
@@ -44,13 +47,22 @@ def add_commands(commands: Commands) -> None:
         default=[],
         help="a value that FILE asks for; repeat it for a list",
     )
+    add.add_argument("--url", metavar="URL", help="the address of a Streamable HTTP server")
+    add.add_argument(
+        "--header",
+        metavar="K=V",
+        action="append",
+        default=[],
+        help="for --url, also as 'K: V'; its value goes to the keychain",
+    )
     add.add_argument("--env", metavar="K=V", type=_pair, action="append", default=[])
     add.add_argument(
         "--secret",
         metavar="K",
         action="append",
         default=[],
-        help="a variable for the keychain; its value is a line of stdin, or is asked for",
+        help="a variable for the keychain, or with --url a header; its value is a line of stdin, "
+        "or is asked for",
     )
     add.add_argument("--cwd", metavar="DIR", default="", help="default: each client's own folder")
     add.add_argument(
@@ -68,15 +80,20 @@ def _pair(text: str) -> tuple[str, str]:
 
 
 def _add(home: Home, args: Namespace) -> None:
+    if (args.file is not None) + (args.url is not None) + bool(args.command) > 1:
+        args.parser.error("give only one of --from, --url and a command")
+    if args.header and args.url is None:
+        args.parser.error("--header goes with --url")
     if args.file is not None:
-        if args.command:
-            args.parser.error("give either --from or a command")
         _add_from(home, args)
         return
     if args.set:
         args.parser.error("--set goes with --from")
-    if args.name is None or not args.command:
-        args.parser.error("give a NAME and put the server's command after --, or use --from")
+    if args.name is None or not (args.command or args.url):
+        args.parser.error("give a NAME with --url or with a command after --, or use --from")
+    if args.url:
+        _add_address(home, args)
+        return
     program, *arguments = args.command
     definition = _with_options(
         Definition(name=args.name, command=program, args=tuple(arguments)), args
@@ -87,7 +104,22 @@ def _add(home: Home, args: Namespace) -> None:
     _report(home, saved, "Added", shlex.join([saved.command, *saved.args]))
 
 
+def _add_address(home: Home, args: Namespace) -> None:
+    definition = _with_options(Definition(name=args.name, url=args.url), args)
+    headers = list(map(remote.header_in, args.header))
+    remote.check_once([*(name for name, _ in headers), *args.secret])
+    if empty := [name for name, value in headers if not value]:
+        raise Refusal(f"No value was given for {empty[0]}.")
+    headers += [(name, _read_secret(name)) for name in args.secret]
+    with Control(home) as control:
+        saved = control.ask(AddServer(replace(definition, headers=dict(headers))))
+    _report(home, saved, "Added", remote.shown_address(saved))
+
+
 def _with_options(definition: Definition, args: Namespace) -> Definition:
+    if definition.url and (given := [it for it in _PROGRAM_OPTIONS if getattr(args, it)]):
+        option = given[0].replace("_", "-")
+        raise Refusal(f"--{option} is for a program, and this server is at a web address.")
     return replace(
         definition,
         name=definition.name if args.name is None else args.name,
@@ -118,6 +150,8 @@ def _add_from(home: Home, args: Namespace) -> None:
             definition = _with_options(draft.definition, args)
             if draft.replaces and definition.name != draft.definition.name:
                 raise Refusal(f"It updates “{draft.definition.name}”, which keeps its name.")
+            if definition.url and extra:
+                raise Refusal(f"{definition.name} has no value “{next(iter(extra))}” to set.")
             draft = replace(draft, definition=definition, secrets=draft.secrets | extra)
             answers = _answers(draft, given)
             completed(draft, answers, os.getcwd(), os.path.expanduser("~"))
@@ -188,5 +222,7 @@ def _read_secret(name: str) -> str:
 
 def _report(home: Home, saved: Definition, verb: str, command: str) -> None:
     show(f"{verb} {saved.name}: {command}")
+    if saved.url:
+        notice(remote.whereabouts(command))
     if saved.secrets and Secrets(home).are_in_file(saved.name):
         notice(f"There is no keychain here, so the secrets are in a private file in {home.path}.")

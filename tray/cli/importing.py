@@ -2,6 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
+from msgspec.structs import replace
+
 from tray.catalog.secrets import Secrets
 from tray.cli.clients import project_folder, report_outcome
 from tray.cli.commands import Commands, notice, show
@@ -18,6 +20,9 @@ def add_commands(commands: Commands) -> None:
     _add_place(parser, client=True)
     parser.add_argument(
         "--only", action="append", default=[], metavar="ENTRY", help="this entry; may be repeated"
+    )
+    parser.add_argument(
+        "--remote", action="store_true", help="also the servers that are at a web address"
     )
     parser.add_argument("--preview", action="store_true", help="change nothing, and show the plan")
 
@@ -66,6 +71,8 @@ def _import(home: Home, args: Namespace) -> int:
             notice(sentence)
         if not offers and not problems:
             notice("There is nothing to import.")
+        if not args.remote:
+            offers = tuple(_without_remote(offer, args.only) for offer in offers)
         if args.preview:
             for offer in offers:
                 _preview(offer)
@@ -77,6 +84,18 @@ def _import(home: Home, args: Namespace) -> int:
     if any(it.server and vault.are_in_file(it.server) for each in transfers for it in each.entries):
         notice(f"There is no keychain here, so the secrets are in a private file in {home.path}.")
     return failed or bool(problems)
+
+
+def _without_remote(offer: Offer, only: list[str]) -> Offer:
+    """To name one with --only is to ask for it."""
+    left = [it for it in offer.candidates if it.is_remote and it.entry not in only]
+    for it in () if only else left:
+        notice(
+            f"Left {it.entry} as it is in {offer.title}. It is a remote server, which needs no "
+            "program here. To import it too, add: --remote"
+        )
+    names = {it.entry for it in left}
+    return replace(offer, candidates=tuple(it for it in offer.candidates if it.entry not in names))
 
 
 def _pick(offer: Offer, only: list[str]) -> Pick:

@@ -17,17 +17,17 @@ import msgspec
 from tray.catalog import credentials
 from tray.catalog.definition import Definition, check_definition, check_name
 from tray.catalog.placeholders import PLACEHOLDER, TILDE, secrets_apart, slot, variable_name
+from tray.clients import remote
 from tray.clients.entries import MAX_STEM, connector_in, free_name
 from tray.clients.table import Client
 from tray.system.errors import Refusal
 
-REMOTE_KEYS = ("url", "serverUrl", "httpUrl")
 #: Besides `env` and `cwd`, what decides the variables that a server gets.
 _SOURCES_OF_VARIABLES = ("envFile", "env_vars")
 # What JSON makes of "C:\new\bin". A script for `python -c` may well hold a newline or a tab.
 _EATEN_BACKSLASH = re.compile(r"[\b\f]|(?:^|[=;])[A-Za-z]:(?:\\[^\n\r\t]*)?[\n\r\t]")
 _DEFAULT = re.compile(r":-([^}]*)")
-_SECRET_DEFAULT = "A variable in its command line has a default that seems to be a secret."
+_SECRET_DEFAULT = "A variable in it has a default that seems to be a secret."
 
 
 class LeftAlone(Exception):
@@ -45,6 +45,11 @@ class Reading(msgspec.Struct, frozen=True):
 def read_entry(client: Client, name: str, entry: Any) -> Reading:
     if not isinstance(entry, dict):
         raise LeftAlone("It does not describe a server.")
+    if remote.is_remote(entry):
+        try:
+            return _read_remote(client, name, entry)
+        except Refusal as refusal:
+            raise LeftAlone(str(refusal)) from refusal
     entry = _checked(client, name, entry)
     rules = client.launching
     given: dict[str, Any] = entry.get("env") or {}
@@ -54,7 +59,8 @@ def read_entry(client: Client, name: str, entry: Any) -> Reading:
             raise LeftAlone(
                 f"{key} seems to hold a secret, in a form that only {client.title} can work out."
             )
-    words, slots = _with_slots(client, [entry["command"], *entry.get("args", ())], given)
+    words = [entry["command"], *entry.get("args", ())]
+    words, slots = _with_slots(client, words, given, rules.opaque, "command line")
     cwd = entry.get("cwd") or ""
     is_fixed = rules.cwd and os.path.isabs(cwd) and not client_expands(client, cwd)
     rest = {key: value for key, value in entry.items() if not (key == "cwd" and is_fixed)}
@@ -64,7 +70,7 @@ def read_entry(client: Client, name: str, entry: Any) -> Reading:
         del rest["env"]
     definition = Definition(
         name=fit_name(name),
-        enabled=entry.get("disabled") is not True and entry.get("enabled") is not False,
+        enabled=_is_on(entry),
         command=words[0],
         args=tuple(words[1:]),
         env={key: value for key, value in given.items() if key not in kept},
@@ -81,12 +87,56 @@ def read_entry(client: Client, name: str, entry: Any) -> Reading:
     return Reading(*secrets_apart(definition), rest)
 
 
+def _read_remote(client: Client, name: str, entry: dict[str, Any]) -> Reading:
+    rules, address = client.launching, remote.address_in(entry)
+    if entry.get("command"):
+        raise LeftAlone("It has both a command and a web address.")
+    if own := remote.own_ways(entry):
+        raise LeftAlone(f"Its “{own[0]}” works only if {client.title} connects by itself.")
+    is_old = remote.looks_old(address.url) or (client.reaching and client.reaching.assumes_sse)
+    if is_old and not address.is_typed:
+        raise LeftAlone(f"It seems to use {remote.old_transport(address.url)}")
+    if address.variables and not rules.forwards:
+        raise LeftAlone(f"It names a header's variable in a way that {client.title} does not know.")
+    if not isinstance(given := entry.get("env") or {}, dict):
+        raise LeftAlone("Its “env” is not in the form that clients expect.")
+    check_characters([], json.dumps([name, entry], ensure_ascii=False, default=str))
+    # With its name, by which a secret is known. No shell reads these, only the client.
+    words = [address.url, *(f"{key}: {value}" for key, value in address.headers.items())]
+    opaque = rules.variables and rules.opaque
+    (url, *lines), slots = _with_slots(client, words, given, opaque, "address or a header")
+    headers = dict(map(remote.header_in, lines))
+    headers |= {key: before + slot(it) for key, (before, it) in address.variables.items()}
+    forwarded = list(dict.fromkeys(it for _, it in address.variables.values()))
+    left: dict[str, Any] = {"env": slots} if slots else {}
+    left |= {rules.forwards: forwarded} if forwarded else {}
+    definition, secrets = secrets_apart(
+        Definition(
+            name=fit_name(name),
+            enabled=_is_on(entry),
+            url=url,
+            headers=headers,
+            source="imported",
+            slots=(*slots, *forwarded),
+            left_to_client=left,
+        )
+    )
+    check_definition(definition)
+    rest = {key: value for key, value in entry.items() if key not in remote.ADDRESS_KEYS}
+    rest = client.fields | rest | left | ({"env": given | slots} if slots else {})
+    return Reading(definition, secrets, rest)
+
+
+def _is_on(entry: dict[str, Any]) -> bool:
+    return entry.get("disabled") is not True and entry.get("enabled") is not False
+
+
 def runs_alike(one: Definition, other: Definition) -> bool:
     """The values of their secrets apart."""
 
     def essence(it: Definition) -> tuple[object, ...]:
         what = (it.command, it.args, it.env, set(it.secrets), it.cwd, it.settings)
-        return (*what, it.left_to_client, it.keeps_tilde)
+        return (*what, it.url, it.headers, it.left_to_client, it.keeps_tilde)
 
     return essence(one) == essence(other)
 
@@ -113,8 +163,8 @@ def fit_name(entry: str) -> str:
 
 def _checked(client: Client, name: str, entry: dict[str, Any]) -> dict[str, Any]:
     """The entry in today's form, if it is one that we can run."""
-    if any(entry.get(key) for key in REMOTE_KEYS) or entry.get("type") not in (None, "stdio"):
-        raise LeftAlone(f"It is a remote server, which {client.title} reaches by itself.")
+    if entry.get("type") not in (None, "stdio"):
+        raise LeftAlone("Its “type” is not a program's, and it has no web address.")
     if isinstance(older := entry.get("command"), dict) and client.launching.nests_command:
         entry = entry | {"command": older.get("path")}
         entry |= {key: older[key] for key in ("args", "env") if older.get(key) is not None}
@@ -165,7 +215,7 @@ def _by_default(client: Client, text: str) -> str:
 
 
 def _with_slots(
-    client: Client, words: list[str], env: dict[str, Any]
+    client: Client, words: list[str], env: dict[str, Any], opaque: str, part: str
 ) -> tuple[list[str], dict[str, str]]:
     """Each of the client's variables moves to `env`, and a slot takes its place."""
     rules = client.launching
@@ -180,12 +230,8 @@ def _with_slots(
 
     for word in words:
         is_nested = rules.variables and re.search(r"\$\{[^{}]*\$\{", word)
-        if (
-            is_nested
-            or PLACEHOLDER.search(word)
-            or (rules.opaque and re.search(rules.opaque, word))
-        ):
-            raise LeftAlone(f"Its command line has a part that only {client.title} can work out.")
+        if is_nested or PLACEHOLDER.search(word) or (opaque and re.search(opaque, word)):
+            raise LeftAlone(f"Its {part} has a part that only {client.title} can work out.")
     if rules.variables:
         defaults = [it for word in words for it in _DEFAULT.findall(word) if it]
         secrets = credentials.values_to_mask({}, [_by_default(client, word) for word in words])

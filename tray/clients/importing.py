@@ -19,6 +19,7 @@ from tray.clients.locations import Target
 from tray.clients.receipts import Receipt, Receipts
 from tray.clients.registration import is_teams, mended, next_step_for, refuse_unconsented
 from tray.clients.registry import Contents, Registry
+from tray.clients.remote import MASK, shown_address
 from tray.clients.reports import FileRefusal, Outcome, Problem
 from tray.clients.rewriting import patch_for, rewritten
 from tray.clients.transfers import Candidate, Moved, Offer, Pick
@@ -103,7 +104,7 @@ class Importer:
     def _is_twin(self, server: Definition, reading: Reading) -> bool:
         wanted = reading.definition
         # A server that was added here searches the PATH in another order.
-        finds_the_same = server.source == "imported" or os.path.isabs(server.command)
+        finds_the_same = server.source == "imported" or server.url or os.path.isabs(server.command)
         if not (finds_the_same and runs_alike(server, wanted) and server.enabled >= wanted.enabled):
             return False
         return reading.secrets == (
@@ -150,7 +151,10 @@ def _offer(plan: Plan) -> Offer:
 
 def _candidate(name: str, arrival: Arrival) -> Candidate:
     server = arrival.reading.definition
-    shown = server.left_to_client.get("env", {}) | dict.fromkeys(server.secrets, "••••••")
+    candidate = Candidate(name, server.name, "", server.secrets, arrival.merged, server.enabled)
+    if server.url:
+        return replace(candidate, command=shown_address(server), is_remote=True)
+    shown = server.left_to_client.get("env", {}) | dict.fromkeys(server.secrets, MASK)
     slots = {f"slot.{slot}": shown[slot] for slot in server.slots}
     command = shlex.join(filled(word, slots) for word in (server.command, *server.args))
-    return Candidate(name, server.name, command, server.secrets, arrival.merged, server.enabled)
+    return replace(candidate, command=command)

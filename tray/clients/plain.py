@@ -1,7 +1,10 @@
 """From a server to an entry that a client runs without us. No I/O."""
 
 import re
+from pathlib import PurePath
 from typing import Any
+
+from msgspec.structs import replace
 
 from tray.catalog.definition import Definition
 from tray.catalog.placeholders import (
@@ -9,23 +12,35 @@ from tray.catalog.placeholders import (
     filled,
     secrets_apart,
     setting_values,
+    slot,
     slot_values,
+    spelled_address,
     spelled_command,
     spelled_out,
     spelled_variables,
     used_slots,
 )
 from tray.clients.foreign import LeftAlone, client_expands
+from tray.clients.remote import HEADER_VARIABLES, TOKEN_VARIABLE
 from tray.clients.table import Client
 
 _FULL_PATH = re.compile(r"(?:^|[=\s,;]|^\w+:(?!//))(?:/|\\\\|[A-Za-z]:[\\/])|^(?:file|sqlite):///")
+#: Codex refuses an entry that has any of these beside an address.
+_PROGRAM_KEYS = ("type", "command", "args", "env", "env_vars", "envFile", "cwd")
 
 
 def plain_entry(
-    client: Client, definition: Definition, secrets: dict[str, str], old: dict[str, Any], home: str
+    client: Client,
+    definition: Definition,
+    secrets: dict[str, str],
+    old: dict[str, Any],
+    home: str,
+    file: str = "",
 ) -> dict[str, Any]:
     """In place of our entry `old`, whose other keys stay. `home` is the user's folder."""
     _check_literal(client, definition, secrets)
+    if definition.url:
+        return _remote_entry(client, definition, secrets, old, file)
     return _entry(client, definition, secrets, old, home)
 
 
@@ -43,8 +58,11 @@ def portable_entry(
         if TILDE.search(text) or (_FULL_PATH.search(text) and text != "/c"):  # `cmd /c`
             raise LeftAlone(f"It names a path on this machine: {text}")
     rules, names = client.launching, definition.secrets
+    references = {name: rules.reference.replace("NAME", name) for name in names if rules.reference}
+    if definition.url:
+        passed = {rules.forwards: names} if rules.forwards else {}
+        return _remote_entry(client, definition, references, old | passed, ""), names
     if rules.reference or not names:
-        references = {name: rules.reference.replace("NAME", name) for name in names}
         return _entry(client, definition, references, old, ""), names
     if not rules.forwards or set(names) & set(definition.slots):
         raise LeftAlone(f"It needs a secret, and {client.title} cannot take that from a variable.")
@@ -66,14 +84,46 @@ def _entry(
     return {key: value for key, value in entry.items() if key != "env" or value}
 
 
+def _remote_entry(
+    client: Client, definition: Definition, secrets: dict[str, str], old: dict[str, Any], file: str
+) -> dict[str, Any]:
+    if not client.reaching:
+        raise LeftAlone(f"It is at a web address, and {client.title}'s file takes only commands.")
+    entry: dict[str, Any] = {}
+    headers = dict(definition.headers)
+    for variable in old.get(client.launching.forwards, ()):
+        for name, text in definition.headers.items():
+            if text == slot(variable):
+                entry.setdefault(HEADER_VARIABLES, {})[name] = variable
+                del headers[name]
+            elif (name.lower(), text) == ("authorization", f"Bearer {slot(variable)}"):
+                entry[TOKEN_VARIABLE] = variable
+                del headers[name]
+    definition = replace(definition, headers=headers)
+    slots = (old.get("env") or {}) | secrets
+    if missing := [name for name in used_slots(definition) if name not in slots]:
+        if missing[0] in definition.secrets:
+            raise LeftAlone(
+                f"It needs a secret, and {client.title} cannot take that from a variable."
+            )
+        raise LeftAlone("It needs a value from the client that it came from.")
+    url, headers = spelled_address(definition, slots)
+    entry |= {client.reaching.headers: headers} if headers else {}
+    others = {key: value for key, value in old.items() if key not in _PROGRAM_KEYS}
+    keys = client.reaching.url_keys
+    url_key = next((keys[folder] for folder in PurePath(file).parts if folder in keys), "url")
+    return client.reaching.fields | {url_key: url} | entry | others
+
+
 def _check_literal(client: Client, definition: Definition, secrets: dict[str, str]) -> None:
-    if definition.source == "bundled" or not definition.command:
+    if definition.source == "bundled" or not (definition.command or definition.url):
         raise LeftAlone("It is run by MCP Tray itself, and cannot run without it.")
     if definition.cwd and not client.launching.cwd:
         raise LeftAlone(f"It needs a working folder, which {client.title} cannot give it.")
     settings = setting_values(definition)
     blanks = {f"slot.{name}": "" for name in definition.slots}
     texts = (definition.command, *definition.args, definition.cwd, *definition.env.values())
+    texts += (definition.url, *definition.headers.values())
     for text in (*(filled(each, settings | blanks) for each in texts), *secrets.values()):
         if client_expands(client, text):
             raise LeftAlone(f"{client.title} would take a part of its settings for a variable.")

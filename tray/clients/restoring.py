@@ -22,6 +22,8 @@ from tray.clients.writing import Edit, attempt_edit
 from tray.system.errors import Refusal
 from tray.system.home import Home
 
+_PROGRAM = dict.fromkeys(("command", "args"))
+
 
 class _NeedsConsent(LeftAlone):
     pass
@@ -109,8 +111,8 @@ class Restorer:
             if is_its_own and (after := _as_it_was(config, receipt, definition, secrets)):
                 break
         else:
-            home = self._registry.user_folder
-            entry = plain_entry(target.client, definition, secrets, config.entries[name], home)
+            home, old = self._registry.user_folder, config.entries[name]
+            entry = plain_entry(target.client, definition, secrets, old, home, target.path)
             after = Config(target, rewritten(config, {name: entry}), keep_comments=True)
         new = [key for key, value in secrets.items() if not any(r.held(value) for r in receipts)]
         if new and not self._with_secrets:
@@ -133,6 +135,8 @@ def _as_it_was(
             if (
                 runs_alike(was.definition, definition)
                 and was.secrets == secrets
+                # A header's value may be as short as "1", and a new one fills every gap of the old.
+                and was.rest | _PROGRAM == config.entries[name] | _PROGRAM
                 and after.entries | {name: None} == config.entries | {name: None}
                 and after.other_settings == config.other_settings
             ):

@@ -46,6 +46,19 @@ class Launching(msgspec.Struct, frozen=True, kw_only=True):
     special: tuple[str, ...] = ()
 
 
+class Reaching(msgspec.Struct, frozen=True, kw_only=True):
+    """A client's own entry for a Streamable HTTP server."""
+
+    #: What it needs besides the address.
+    fields: dict[str, str] = {}
+    #: By a folder on the way to the file: the address's key there, in place of `url`.
+    url_keys: dict[str, str] = {}
+    headers: str = "headers"
+    #: It takes an entry that names no transport for one of the old HTTP+SSE.
+    assumes_sse: bool = False
+
+
+_TYPED = Reaching(fields={"type": "http"})
 _BRACES = r"\$\{[^{}]+\}"
 _DOLLAR = rf"{_BRACES}|\$\w+"
 
@@ -78,6 +91,8 @@ class Client(msgspec.Struct, frozen=True, kw_only=True):
     #: What the user must do instead after an entry is added to a project's file.
     approval: str = ""
     launching: Launching = Launching()
+    #: None: its file takes no web address.
+    reaching: Reaching | None = Reaching()
 
 
 CLIENTS = (
@@ -94,6 +109,7 @@ CLIENTS = (
         prefers_existing=True,
         signs=("{local}/Packages/Claude_pzs8sxrjxfjjc",),
         reload="Quit Claude Desktop and open it again. Closing its window is not enough.",
+        reaching=None,
     ),
     Client(
         id="claude-code",
@@ -109,6 +125,7 @@ CLIENTS = (
         reload="Start a new Claude Code session.",
         approval="Start a new Claude Code session in that folder, and approve the server there.",
         launching=Launching(variables=_BRACES, reference="${NAME}"),
+        reaching=_TYPED,
     ),
     Client(
         id="cursor",
@@ -140,6 +157,7 @@ CLIENTS = (
             appends_path=True,
             special=("sandboxEnabled", "dev"),
         ),
+        reaching=_TYPED,
     ),
     Client(
         id="windsurf",
@@ -153,6 +171,7 @@ CLIENTS = (
         project_file=".devin/mcp_config.json",
         reload="Press Refresh in Windsurf's list of MCP servers, or restart it.",
         launching=Launching(variables=_BRACES, reference="${env:NAME}"),
+        reaching=Reaching(url_keys={".codeium": "serverUrl"}),
     ),
     Client(
         id="zed",
@@ -175,6 +194,7 @@ CLIENTS = (
         reload="Restart Codex.",
         approval="Restart Codex. It reads this file only if you trust the project.",
         launching=Launching(forwards="env_vars", cwd=True),
+        reaching=Reaching(headers="http_headers"),
     ),
     Client(
         id="gemini",
@@ -192,6 +212,7 @@ CLIENTS = (
             opaque=_DOLLAR,
             cwd=True,
         ),
+        reaching=_TYPED,
     ),
     Client(
         id="cline",
@@ -212,6 +233,7 @@ CLIENTS = (
         fields={"timeout": 60},
         lock=Lock.FOLDER_WITH_OWNER,
         launching=Launching(variables=r"\$\{env:[^{}]+\}", reference="${env:NAME}", cwd=True),
+        reaching=Reaching(fields={"type": "streamableHttp"}, assumes_sse=True),
     ),
     Client(
         id="lm-studio",

@@ -12,7 +12,7 @@ class Candidate(msgspec.Struct, frozen=True):
     entry: str
     #: The server that it becomes. Empty: it is left alone, and `reason` says why.
     server: str = ""
-    #: Its command line, for people, with secrets masked.
+    #: Its command line or its address, for people, with secrets masked.
     command: str = ""
     #: The names of the values that go to the keychain.
     secrets: tuple[str, ...] = ()
@@ -22,6 +22,8 @@ class Candidate(msgspec.Struct, frozen=True):
     enabled: bool = True
     #: A sentence.
     reason: str = ""
+    #: It is at a web address, which the client reaches by itself. Pick it only on request.
+    is_remote: bool = False
 
 
 class Offer(msgspec.Struct, frozen=True):

@@ -18,7 +18,7 @@ from tray.sources.drafts import Answers, Draft, Listing, Page
 
 
 class ReadSnippet(Request[list[Draft]], frozen=True):
-    """Whatever a README gives: JSON or a part of it, TOML, a command line."""
+    """Whatever a README gives: JSON or a part of it, TOML, a command line, a web address."""
 
     text: str
 

@@ -12,7 +12,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from tray.catalog import credentials
+from tray.catalog import credentials, web
 from tray.catalog.definition import Definition, Setting, SettingValue, check_definition
 from tray.catalog.placeholders import (
     filled,
@@ -20,13 +20,14 @@ from tray.catalog.placeholders import (
     setting,
     setting_words,
     slot,
+    spelled_address,
     spelled_command,
 )
 from tray.catalog.settings import setting_values, with_checked_values
+from tray.clients.remote import MASK, shown_address
 from tray.sources.drafts import Answers, Draft, Field
 from tray.system.errors import Refusal
 
-MASK = "••••••"
 MAX_FIELDS = 200
 # A stranger's text must not be able to hide or reorder a part of the command that is shown.
 _UNSEEN = re.compile("[\0-\x1f\x7f-\x9f\u200b-\u200f\u2028-\u202e\u2066-\u2069]")
@@ -92,16 +93,20 @@ def unanswered(draft: Draft, answers: Answers) -> list[Field]:
 
 
 def shown_command(draft: Draft, answers: Answers) -> str:
-    """Secrets are masked, and what is still to be filled in is its key in angle brackets."""
+    """Or its address. Secrets are masked, and what is still to be filled in is its key in angle
+    brackets."""
     blanks: Answers = {field.key: f"<{field.key}>" for field in unanswered(draft, answers)}
     values = {field.key: _answer(field, answers) for field in draft.fields}
     for field in draft.fields:
         if field.is_kept or _is_secret(field, values[field.key]):
             values[field.key] = MASK
     definition = replace(draft.definition, values=values | blanks)
-    slots = dict.fromkeys(definition.slots, MASK)
-    words = spelled_command(definition, os.path.expanduser("~"), slots)
-    line = subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+    if definition.url:
+        line = shown_address(definition)
+    else:
+        slots = dict.fromkeys(definition.slots, MASK)
+        words = spelled_command(definition, os.path.expanduser("~"), slots)
+        line = subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
     return _UNSEEN.sub(lambda found: ascii(found[0])[1:-1], line)
 
 
@@ -137,8 +142,18 @@ def completed(
         values={key: value for key, value in checked.items() if value},
         secrets=tuple(dict.fromkeys([*definition.secrets, *secrets])),
     )
+    if definition.url:
+        _check_address(definition, secrets)
     check_definition(definition)
     return definition, secrets
+
+
+def _check_address(definition: Definition, secrets: dict[str, str]) -> None:
+    """With the answers in it, while the user can still correct them."""
+    url, headers = spelled_address(definition, secrets)
+    web.check_url(url, bool(headers or secrets))
+    for name, value in headers.items():
+        web.check_header(name, value)
 
 
 def _is_asked(draft: Draft, text: str) -> bool:
@@ -174,8 +189,11 @@ def _as_secret(definition: Definition, key: str, variable: str) -> Definition:
             args += setting_words(declared, items, definition.args, index)
         else:
             args.append(filled(word, value))
+    headers = {name: filled(text, value) for name, text in definition.headers.items()}
     return replace(
         definition,
+        url=filled(definition.url, value),
+        headers={name: text for name, text in headers.items() if not credentials.is_framing(text)},
         command=filled(definition.command, value),
         args=tuple(args),
         cwd=filled(definition.cwd, value),

@@ -38,6 +38,13 @@ _FOLDER = re.compile(r"(?:dir|directory|folder|repo|repository|vault|project)s?$
 _SCRIPT = re.compile(r"\.(?:py|[cm]?[jt]s|jar)$")
 _HOME = re.compile(r"(?<![^=])(?:\$\{(?:env:)?(?:HOME|userHome)\}|\$HOME|%USERPROFILE%)(?=$|[/\\])")
 _INTERPRETERS = re.compile(r"(?:ba|z|da)?sh|pwsh|powershell|node|python[\d.]*")
+_ORIGIN = re.compile(r"(?:\w++://(?:\{[^{}]*+\}|[^/?#])*+)?")
+_BLANK = r"\$?\{\{?[^{}]*+\}\}?|<[^<>]*+>"
+_HOST_PIECE = re.compile(rf"(?P<text>(?:{_BLANK}|[^/.:@])++)")
+_PATH_PIECE = re.compile(rf"(?:[\w-]{{1,80}}+=)?(?P<text>(?:{_BLANK}|[^/?&#])++)")
+# No real address has a brace, so here any word in braces is a blank.
+_BRACED = re.compile(r"(?<![${])\{\{? ?([A-Za-z][\w -]{0,80}?) ?\}\}?")
+_SCHEME = re.compile(r"(?:(?:Bearer|Basic|Token) ++)?", re.IGNORECASE)
 
 
 def drafted(definition: Definition, inputs: Mapping[str, Any], notes: Iterable[str] = ()) -> Draft:
@@ -58,6 +65,8 @@ def drafted(definition: Definition, inputs: Mapping[str, Any], notes: Iterable[s
         args=tuple(args),
         env=env,
         cwd=blanks.in_word(definition.cwd, "folder"),
+        url=blanks.in_address(definition.url),
+        headers={name: blanks.in_header(name, text) for name, text in definition.headers.items()},
     )
     return with_credentials_apart(blanks.form.draft(definition, notes))
 
@@ -69,12 +78,12 @@ class _Blanks:
 
     def in_variable(self, name: str, text: str) -> str:
         marked = _MARKED.fullmatch(text)
-        if marked or _is_worded(text, name) or (not text and _names_secret(name)):
+        if marked or _is_worded(text, name) or (not text and names_secret(name)):
             field, secret = self._marked(marked) if marked else (Field("", ""), False)
             field = replace(field, key=name, title=name, example=text)
             if not marked:
                 field = replace(field, required=bool(text))
-            if secret or _names_secret(name) or _names_secret(text.strip("<>")):
+            if secret or names_secret(name) or names_secret(text.strip("<>")):
                 return self.form.ask(replace(field, variable=name), secret=True)
             return self.form.ask(field)
         return self._in_text(text, name)
@@ -85,6 +94,24 @@ class _Blanks:
         label = word[: start - 1] if word[:start].endswith("=") else label
         return word[:start] + self._in_text(word[start:], label.lstrip("-"))
 
+    def in_address(self, url: str) -> str:
+        def asked(piece: re.Match[str]) -> str:
+            before = piece[0].removesuffix(piece["text"])
+            return before + self._in_value(_BRACED.sub(r"<\1>", piece["text"]), before[:-1])
+
+        end = _matched(_ORIGIN, url)
+        return _HOST_PIECE.sub(asked, url[:end]) + _PATH_PIECE.sub(asked, url[end:])
+
+    def in_header(self, name: str, text: str) -> str:
+        text = text.strip()
+        start = _matched(_SCHEME, text)
+        scheme, value = text[:start], _BRACED.sub(r"<\1>", text[start:])
+        if not value and names_secret(name):
+            return self.form.ask(Field(name, name), secret=True)
+        if re.fullmatch("[A-Z_]+|token", value) and names_secret(value):
+            value = f"<{value}>"
+        return scheme + self._in_value(value, name, secret=bool(scheme))
+
     def _in_text(self, text: str, label: str) -> str:
         if _PATH.search(text):
             # Docker's `-v FROM:TO` has a second path, which is not the user's.
@@ -92,19 +119,22 @@ class _Blanks:
             if _PATH.search(path):
                 return self._path(path, label) + colon + rest
         framing = "Bearer " if text.startswith("Bearer ") else ""
-        if _is_worded(words := text.removeprefix(framing), label):
-            key = label if len(label) > 1 else words
-            field = Field(key, key, required=True, example=words)
-            secret = bool(framing) or _names_secret(label) or _names_secret(words)
-            return framing + self.form.ask(field, secret=secret)
+        home = os.path.expanduser("~")
+        value = _HOME.sub(lambda _: home, text.removeprefix(framing))
+        return framing + self._in_value(value, label, secret=bool(framing))
+
+    def _in_value(self, text: str, label: str, *, secret: bool = False) -> str:
+        secret = secret or names_secret(label)
+        if _is_worded(text, label):
+            key = label if len(label) > 1 else text
+            field = Field(key, key, required=True, example=text)
+            return self.form.ask(field, secret=secret or names_secret(text))
 
         def asked(found: re.Match[str]) -> str:
-            field, secret = self._marked(found)
-            is_secret = secret or _names_secret(field.key) or _names_secret(label)
-            return self.form.ask(field, secret=is_secret)
+            field, is_said = self._marked(found)
+            return self.form.ask(field, secret=secret or is_said or names_secret(field.key))
 
-        home = os.path.expanduser("~")
-        return _MARKED.sub(asked, _HOME.sub(lambda _: home, text))
+        return _MARKED.sub(asked, text)
 
     def _path(self, example: str, label: str) -> str:
         key = label if len(label) > 1 else "path"
@@ -132,12 +162,17 @@ class _Blanks:
         return field, told.get("password") is True
 
 
+def _matched(pattern: re.Pattern[str], text: str) -> int:
+    """How much of the text's start it takes."""
+    return found.end() if (found := pattern.match(text)) else 0
+
+
 def _is_worded(text: str, label: str) -> bool:
     """As `your-api-key` and `sk-…` are, or a value that only repeats its own name."""
     plain = re.sub(r"[\W_]", "", text).lower()
-    is_echo = _names_secret(text) and re.sub(r"[\W_]", "", label).lower().endswith(plain)
+    is_echo = names_secret(text) and re.sub(r"[\W_]", "", label).lower().endswith(plain)
     return bool(_WORDS.fullmatch(text)) or is_echo
 
 
-def _names_secret(name: str) -> bool:
+def names_secret(name: str) -> bool:
     return credentials.is_credential(name.replace(" ", "_"), "some-value")

@@ -6,12 +6,14 @@ import shlex
 import sys
 from typing import Any
 
+from tray.clients.remote import TOKEN_VARIABLE, check_once, header_in
 from tray.system.errors import Refusal
 
 #: No system runs a longer one, and shlex takes more than linear time.
 MAX_LINE = 128 << 10
 
 Entry = dict[str, Any]
+Options = list[tuple[str, str]]
 
 RUNNERS = re.compile(
     r"(?:npx|npm|pnpx|pnpm|bunx?|yarn|deno|node|tsx|uvx?|pipx|py|python[\d.]*|docker|podman|dnx"
@@ -33,7 +35,17 @@ _PREPARATION = re.compile(
     r" (?:install|i|ci|add|sync|venv|build|run build|pull|clone)(?: |$)"
 )
 #: Of `claude mcp add` and its kin.
-_TAKES_VALUE = {"-s", "--scope", "-t", "--transport", "-H", "--header", "--url", "--timeout"}
+_TAKES_VALUE = {"-s", "--scope", "--url", "--timeout", "--description", "--callback-port"}
+_HEADER_OPTIONS = ("-H", "--header")
+#: Those that stand for a key of a remote server's entry.
+_ENTRY_KEYS = dict.fromkeys(("-t", "--transport", "--type"), "type") | {
+    "--bearer-token-env-var": TOKEN_VARIABLE,
+    "--client-id": "oauth",
+}
+_TAKES_VALUE |= {*_HEADER_OPTIONS, *_ENTRY_KEYS}
+_ADDRESS = re.compile(r"(?:http|ws)s?://", re.IGNORECASE)
+_HEADER_LINE = re.compile(r"(?:authorization|x-[\w-]+):", re.IGNORECASE)
+_ENDPOINT = re.compile(r"://mcp\.|/(?:mcp|sse)/?(?:$|\?)")
 
 
 def shell_words(line: str) -> list[str]:
@@ -75,10 +87,16 @@ def read_commands(text: str) -> list[tuple[str, Entry | str]]:
                 added.append(("", entry))
             case [_, "mcp", "add", *rest]:
                 added.append(_client_command(rest))
+            case [*label, last] if (url := _address(last)) and _is_label(label):
+                plain.append({"url": url, "headers": {}})
+            case [name, *_] if plain and "url" in plain[-1] and _HEADER_LINE.match(name):
+                plain[-1]["headers"].update([header_in(" ".join(words))])
             case [command, *args] if not _PREPARATION.match(" ".join(words)):
                 plain.append(_entry(command, args, exported | env) | {"cwd": folder})
     if len(plain) > 1:  # The others are prose, or steps before the server's own command.
         plain = [it for it in plain if "url" in it or _looks_runnable(it["command"])]
+    if len(plain) > 1:  # And other addresses are links.
+        plain = [it for it in plain if "command" in it or _ENDPOINT.search(it["url"])] or plain
     return added or [("", entry) for entry in plain]
 
 
@@ -112,30 +130,51 @@ def _commands(text: str) -> list[list[str]]:
 def _client_command(words: list[str]) -> tuple[str, Entry]:
     options, rest = _options_apart(words)
     match rest:
-        case [name, *_] if "--url" in options:
-            return name, {"url": options["--url"]}
+        case [name, *more] if url := dict(options).get("--url"):
+            return name, _remote_entry(url, options, more)
+        case [name, url, *more] if _address(url) or _names_transport(options):
+            return name, _remote_entry(_address(url) or url, options, more)
+        case [word] if url := _address(word):
+            return "", _remote_entry(url, options, [])
         case [name, command, *args]:
-            env = {key: value for key, value in options.items() if not key.startswith("-")}
+            env = {key: value for key, value in options if not key.startswith("-")}
             return name, _entry(command, args, env)
     raise Refusal("The “mcp add” command lacks the server's name or its command.")
 
 
-def _options_apart(words: list[str]) -> tuple[dict[str, str], list[str]]:
+def _names_transport(options: Options) -> bool:
+    return any(_ENTRY_KEYS.get(key) == "type" and value != "stdio" for key, value in options)
+
+
+def _remote_entry(url: str, options: Options, more: list[str]) -> Entry:
+    """With no command to take them, the options after the address are the client's too."""
+    later, others = _options_apart(more, stops=False)
+    options = [*options, *later]
+    # Claude Code's `--header` takes any number of them.
+    lines = [*(value for key, value in options if key in _HEADER_OPTIONS), *others]
+    headers = list(map(header_in, lines))
+    check_once([name for name, _ in headers])
+    keys = {_ENTRY_KEYS[key]: value for key, value in options if key in _ENTRY_KEYS}
+    return {"url": url, "headers": dict(headers)} | keys
+
+
+def _options_apart(words: list[str], *, stops: bool = True) -> tuple[Options, list[str]]:
     """The client's own options and the variables, and then the name and what follows it."""
-    options: dict[str, str] = {}
+    options: Options = []
     rest: list[str] = []
     remaining = iter(words)
     for word in remaining:
         word = word.removeprefix("--env=")
         if word == "--":
             break
-        if word in _TAKES_VALUE:
-            options[word] = next(remaining, "")
-        elif assignment := _ASSIGNMENT.fullmatch(word):
-            options[assignment[1]] = assignment[2]
+        option, equals, value = word.partition("=")
+        if option in _TAKES_VALUE:
+            options.append((option, value if equals else next(remaining, "")))
+        elif _ASSIGNMENT.fullmatch(word):
+            options.append((option, value))
         elif not word.startswith("-"):
             rest.append(word)
-            if len(rest) == 2:
+            if stops and len(rest) == 2:
                 break
     tail = list(remaining)
     if len(rest) == 2 and "--" in tail:  # As in `add NAME npx -- -y package`.
@@ -144,9 +183,25 @@ def _options_apart(words: list[str]) -> tuple[dict[str, str], list[str]]:
 
 
 def _entry(command: str, args: list[str], env: dict[str, str]) -> Entry:
-    if re.match(r"https?://", command):
-        return {"url": command}
+    if _ADDRESS.match(command):
+        return {"url": command, "headers": {}}
     return {"command": command, "args": args, "env": env}
+
+
+def _address(word: str) -> str:
+    """Also as Markdown brackets one, and as a browser shows one, without its scheme."""
+    if word.startswith("<") and word.endswith(">"):
+        word = word[1:-1]
+    if re.match(r"(?:localhost|127\.0\.0\.1):\d+(?:/|$)", word):
+        return f"http://{word}"
+    if re.fullmatch(r"(?:[a-z\d-]++\.)++[a-z]{2,}+(?:/[\w-]++)*/mcp/?", word):
+        return f"https://{word}"
+    return word if _ADDRESS.match(word) else ""
+
+
+def _is_label(words: list[str]) -> bool:
+    """Nothing, or such as "Server URL:"."""
+    return not words or (words[-1].endswith(":") and not _looks_runnable(words[0]))
 
 
 def _looks_runnable(command: str) -> bool:

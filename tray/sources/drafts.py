@@ -8,11 +8,6 @@ from tray.catalog.definition import Definition, SettingValue
 
 Answers = dict[str, SettingValue]
 
-NO_URL_SERVERS = (
-    "It is a server that is reached by a web address, and MCP Tray cannot add those yet. "
-    "Add it in your AI app itself."
-)
-
 
 class Field(msgspec.Struct, frozen=True, omit_defaults=True):
     """Something to fill in. Its answer is text ("true", "8080"), or a tuple if `multiple`."""
@@ -66,7 +61,7 @@ class Draft(msgspec.Struct, frozen=True, omit_defaults=True):
 
     #: Its name is valid and free, unless `replaces`.
     definition: Definition
-    #: As it will run with the defaults, quoted as for a shell, with secrets masked.
+    #: As it will run with the defaults, quoted as for a shell, or its address. Secrets are masked.
     command: str = ""
     fields: tuple[Field, ...] = ()
     #: Credentials that came with it, for the keychain, by variable. Never show the values.

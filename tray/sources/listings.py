@@ -8,9 +8,11 @@ import msgspec
 from msgspec.structs import replace
 
 from resources import FOLDER
-from tray.catalog.definition import Definition
-from tray.sources.answers import Form
-from tray.sources.drafts import NO_URL_SERVERS, Draft, Field, Listing
+from tray.catalog.definition import Definition, check_definition
+from tray.clients.remote import check_once, check_transport
+from tray.sources.answers import Form, with_credentials_apart
+from tray.sources.blanks import names_secret
+from tray.sources.drafts import Draft, Field, Listing
 from tray.sources.names import name_for
 from tray.system.errors import Refusal
 
@@ -26,6 +28,10 @@ _TYPES: dict[str, Literal["number", "boolean", "directory"]] = {
 _IDENTIFIER = re.compile(r"[\w@][\w@./:+\[\],-]*")
 _EXACT = re.compile(r"v?\d[\w.+!-]*")
 _VARIABLE = re.compile(r"\{([^{}]+)\}")
+_LISTENS = (
+    "It is a program that waits at a web address, and MCP Tray cannot start those. Start it as "
+    "its instructions say, and then add its address."
+)
 
 
 class _Input(msgspec.Struct, rename="camel"):
@@ -57,6 +63,13 @@ class Package(msgspec.Struct, rename="camel"):
     runtime_arguments: list[_Input] | None = None
     package_arguments: list[_Input] | None = None
     environment_variables: list[_Input] | None = None
+
+
+class _Remote(msgspec.Struct):
+    type: str
+    url: str
+    headers: list[_Input] | None = None
+    variables: dict[str, _Input] | None = None
 
 
 class _Repository(msgspec.Struct):
@@ -101,12 +114,17 @@ def ways_of(listing: Listing) -> list[Draft | Package]:
     entry = msgspec.json.decode(listing.entry, type=_Entry)
     named = Definition(name=name_for(entry.name), title=entry.title, blurb=entry.description)
     ways: list[Draft | Package] = []
-    obstacles = [NO_URL_SERVERS] if entry.remotes else []
+    obstacles = []
     for package in _packages(entry):
         try:
             if package.transport.type != "stdio":
-                raise Refusal(NO_URL_SERVERS)
+                raise Refusal(_LISTENS)
             ways.append(package if package.registry_type == "mcpb" else _draft(named, package))
+        except Refusal as refusal:
+            obstacles.append(str(refusal))
+    for remote in entry.remotes or []:  # Last, since a stranger then sees every call.
+        try:
+            ways.append(_remote_draft(named, remote))
         except Refusal as refusal:
             obstacles.append(str(refusal))
     obstacles.append("Its entry in the registry does not say how to run it.")
@@ -148,6 +166,44 @@ def _draft(named: Definition, package: Package) -> Draft:
     )
     unpinned = "Its entry names no exact version, so a later start may run a newer one."
     return form.draft(definition, [] if pinned else [unpinned])
+
+
+def _remote_draft(named: Definition, given: Any) -> Draft:
+    try:
+        remote = msgspec.convert(given, _Remote)
+    except msgspec.ValidationError as error:
+        raise Refusal("Its entry in the registry has no valid web address.") from error
+    check_transport(remote.type, remote.url)
+    check_once([it.name for it in remote.headers or []])
+    form = Form()
+    address = _Input(value=remote.url, variables=remote.variables, is_required=True)
+    url = _template(form, _declared(address))
+    headers = {it.name: _header(form, it) for it in remote.headers or []}
+    draft = with_credentials_apart(form.draft(replace(named, url=url, headers=headers)))
+    # Whether it is sent any header is known only from the answers.
+    check_definition(replace(draft.definition, headers={}))
+    return draft
+
+
+def _header(form: Form, given: _Input) -> str:
+    is_token = given.name.lower() == "authorization"
+    given = replace(given, is_secret=given.is_secret or names_secret(given.name))
+    if not given.value:  # A scheme that is part of the answer replaces this one.
+        return "Bearer " * is_token + form.ask(_field(given.name, given), secret=given.is_secret)
+    # Apart from its scheme, an optional token is a whole value, and may be left empty.
+    scheme = "Bearer " * given.value.startswith("Bearer ")
+    return scheme + _template(form, _declared(replace(given, value=given.value[len(scheme) :])))
+
+
+def _declared(given: _Input) -> _Input:
+    """Many entries describe the header and not the variable in it. Sent as it is, none works."""
+    value, variables = given.value.replace("${", "{"), dict(given.variables or {})
+    for name in _VARIABLE.findall(value):
+        it = variables.get(name) or _Input(description=given.description)
+        is_secret = it.is_secret or names_secret(name)
+        is_required = it.is_required or given.is_required
+        variables[name] = replace(it, is_secret=is_secret, is_required=is_required)
+    return replace(given, value=value, variables=variables)
 
 
 def _pinned(package: Package) -> str:

@@ -15,6 +15,18 @@ _TAKES_VALUE = re.compile(
 _SAYS_NOTHING = re.compile(r"index|main|__main__|server|mcp|app|cli|src|dist|build|bin|lib|\.*")
 _TRIMMINGS = re.compile(r"^(?:mcp[-_])?(?:server[-_])?|(?:[-_]mcp)?(?:[-_]server)?$")
 _VERSION_OR_SUFFIX = re.compile(r"(?<=.)[@=:\[].*|\.(?:py|[cm]?[jt]sx?|jar|exe|sh|cmd|bat)$")
+#: Of a host's name: what many servers share, such as the platforms that they are hosted on.
+_COMMON_LABEL = re.compile(
+    r"mcp|api|www|server|app|com?|org|net|workers|vercel|netlify|fly|onrender|herokuapp|railway|up"
+    r"|run|azurewebsites|\d*|.*[^\w-].*"
+)
+
+
+def name_for_address(url: str) -> str:
+    """From the host alone: a path may hold a key."""
+    host = re.split("[/?#]", url.partition("://")[2])[0].rpartition("@")[2].lower()
+    labels = [it for it in host.split(".")[:-1] if not _COMMON_LABEL.fullmatch(it)]
+    return name_for(labels[-1] if labels else "")
 
 
 def name_for_command(words: Sequence[str]) -> str:

@@ -12,32 +12,42 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from tray.catalog.definition import Definition
+from tray.catalog.definition import Definition, check_definition
+from tray.clients import remote
 from tray.clients.entries import connector_in
-from tray.clients.foreign import REMOTE_KEYS, LeftAlone, check_characters, fit_name
+from tray.clients.foreign import LeftAlone, check_characters, fit_name
 from tray.clients.json_reader import read_json
 from tray.clients.syntax import CURLY_CAUSE, Fault
 from tray.sources.blanks import drafted
 from tray.sources.command_line import Entry, assignments_apart, read_commands, shell_words
-from tray.sources.drafts import NO_URL_SERVERS, Draft
-from tray.sources.names import name_for, name_for_command
+from tray.sources.drafts import Draft
+from tray.sources.names import name_for, name_for_address, name_for_command
 from tray.system.errors import Refusal
 
 MAX_BYTES = 64 << 20
 MAX_SERVERS = 1000
 #: Of one server's entry. No system starts a command with more.
 MAX_ENTRY = 1 << 20
+#: Of an address with its headers. Web servers refuse far less.
+MAX_ADDRESS = 64 << 10
 
 _LISTS = ("mcpServers", "servers", "context_servers", "mcp_servers", "mcp.servers", "mcp")
 _FENCE = re.compile(r"^[ \t]*+(?:```|~~~)[^\n`]*+$", re.MULTILINE)
 _JSON = re.compile(r'^[ \t,]*+(?:\{|["“„][^\n"“”]*+["”“]\s*+:)', re.MULTILINE)
-_TOML = re.compile(r"^[ \t]*+(?:\[[^\n\]]++\][ \t]*+(?:#.*)?$|command[ \t]*+=)", re.MULTILINE)
+_TOML = re.compile(
+    r"^[ \t]*+(?:\[[^\n\]]++\][ \t]*+(?:#.*)?$|(?:command|url)[ \t]*+=)", re.MULTILINE
+)
 _ADDS = re.compile(r"^[^\n\"{]{0,200}(?: mcp add| --add-mcp)", re.MULTILINE)
 _ELLIPSIS = re.compile(r"^[ \t]*+(?:\.\.\.|…),?[ \t]*+$", re.MULTILINE)
 _PROSE = re.compile(r"(?:[^\n{\"]*+\n)*+")
 # What a web page or a chat adds to a text without showing it.
 _PASTED = str.maketrans(dict.fromkeys("\xa0\u202f\u2007", " ") | dict.fromkeys("\ufeff\u200b"))
 _CURLY = re.compile("[“”„]")
+#: In a package's manifest these have a `url` too.
+_CREDITS = ("repository", "author", "bugs", "funding", "license")
+_PAGE = re.compile(
+    r"https?://(?:(?:www\.)?(?:github\.com|npmjs\.com|pypi\.org)(?:/|$)|[^?#]*\.(?:mcpb|dxt)$)"
+)
 
 Scalar = str | int | float | bool
 
@@ -82,7 +92,7 @@ def read_snippet(text: str) -> list[Draft]:
                 raise Refusal(f"It has more than {MAX_SERVERS} servers.")
             drafts.update(new)
     if not drafts:
-        nothing = "There is no server in it. It needs a command, or settings with a “command”."
+        nothing = "There is no server in it. It needs a command, a web address, or their settings."
         raise Refusal(troubles[0] if troubles else nothing)
     notes = [f"Another block was passed over. {trouble}" for trouble in troubles[:1]]
     return [replace(draft, notes=(*draft.notes, *notes)) for draft in drafts.values()]
@@ -152,11 +162,11 @@ def _listed(data: dict[str, Any]) -> list[tuple[str, Entry]]:
 
 
 def _members(data: dict[str, Any]) -> list[tuple[str, Entry]]:
-    keys = ("command", *REMOTE_KEYS)
     return [
         (name, entry)
         for name, entry in data.items()
-        if isinstance(entry, dict) and any(key in entry for key in keys)
+        if isinstance(entry, dict)
+        and ("command" in entry or (remote.is_remote(entry) and name not in _CREDITS))
     ]
 
 
@@ -170,6 +180,8 @@ def _inputs(data: dict[str, Any]) -> dict[str, Any]:
 def _draft(name: str, entry: Entry, inputs: dict[str, Any]) -> Draft:
     name = name or str(entry.get("name") or "")
     try:
+        if remote.is_remote(entry) and not entry.get("command"):
+            return _remote_draft(name, entry, inputs)
         definition = _definition(name, entry)
     except LeftAlone as reason:
         return Draft(Definition(name=fit_name(name or name_for(""))), obstacle=str(reason))
@@ -178,9 +190,35 @@ def _draft(name: str, entry: Entry, inputs: dict[str, Any]) -> Draft:
     return drafted(definition, inputs, notes)
 
 
+def _remote_draft(name: str, entry: Entry, inputs: dict[str, Any]) -> Draft:
+    try:
+        address = remote.address_in(entry)
+        url, headers = address.url, address.headers
+        headers |= {key: f"{before}${{{it}}}" for key, (before, it) in address.variables.items()}
+        texts = [url, *headers, *headers.values()]
+        check_characters([], "".join(texts))
+        if sum(map(len, texts)) > MAX_ADDRESS:
+            raise LeftAlone("Its address and headers are too long for any server to take.")
+        if _PAGE.match(url):
+            raise LeftAlone(
+                "That is the address of a page or a download, and not of a server. Open it in "
+                "your browser, and paste the settings from it or choose the file."
+            )
+        notes = [
+            f"Its “{key}” is not used. If the server asks for a sign-in, your browser opens."
+            for key in remote.own_ways(entry)
+        ]
+        if remote.looks_old(url) and not address.is_typed:
+            notes.append(f"It may use {remote.old_transport(url)}")
+        name = fit_name(name) if name else name_for_address(url)
+        draft = drafted(Definition(name=name, url=url, headers=headers), inputs, notes)
+        check_definition(draft.definition)
+    except Refusal as refusal:
+        raise LeftAlone(str(refusal)) from refusal
+    return draft
+
+
 def _definition(name: str, entry: Entry) -> Definition:
-    if not entry.get("command") and any(entry.get(key) for key in REMOTE_KEYS):
-        raise LeftAlone(NO_URL_SERVERS)
     if connector_in(entry):
         raise LeftAlone("It is MCP Tray's own entry in a client, and not a server.")
     if isinstance(nested := entry.get("command"), dict):  # Zed's older form.
