@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtWidgets import QCheckBox, QMenu, QRadioButton
 
 from tests.support.app import PUPPET
+from tests.support.web import closed_port
 from tests.ui.desk import LEFT
 from tray.catalog.definition import Definition
 from tray.control.clients import AddProject, Place, Register
@@ -40,16 +41,19 @@ def add_with_secret(app):
 
 
 def test_an_import_is_offered_previewed_done_and_restored(file, desk, app, qtbot):
-    write(file, heron=HERON, far={"url": "https://far.example/mcp"})
+    port = app.cleanup.enter_context(closed_port())
+    write(file, heron=HERON, far={"url": f"http://127.0.0.1:{port}/mcp"}, empty={})
     before = entries(file)
     desk.sees("Cursor has 1 server of its own")
     desk.press("Import…")
     desk.sees("To the keychain: HERON_API_KEY")
-    desk.sees("far is left alone")
+    desk.sees("empty is left alone")
+    desk.sees("stays as it is unless you tick it")
     assert entries(file) == before
     desk.press("Import")
     desk.sees("Imported heron")
     assert KEY not in file.read_text() and app.status("heron")
+    assert entries(file)["far"] == before["far"]
     desk.press("Done")
 
     header = desk.clients().grid.horizontalHeader()

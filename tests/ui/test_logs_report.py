@@ -34,3 +34,12 @@ def test_the_button_copies_the_report(desk, qapp):
     desk.press("Copy report")
     desk.sees("Copied a report")
     assert "Server: notes" in qapp.clipboard().text()
+
+
+def test_a_report_on_a_web_server_has_only_its_host_and_its_headers_names(tmp_path):
+    url = "https://tides.example/s/sesame/mcp?who=sesame"
+    definition = Definition(name="web", url=url, headers={"X-Area": "sesame"})
+    diagnosis = Diagnosis("any", f"Nothing is at {url}")
+    text = report(Home(str(tmp_path)), ServerStatus(definition, State.FAILED, diagnosis=diagnosis))
+    assert "Address: https://tides.example/…" in text and "X-Area" in text
+    assert "sesame" not in text and "Command" not in text

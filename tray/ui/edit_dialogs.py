@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from tray.catalog.definition import Definition
 from tray.control.servers import EditServer
 from tray.system.errors import Refusal
+from tray.ui.address_form import ADDRESS_SIZE, AddressForm
 from tray.ui.dialogs import RequestDialog
 from tray.ui.engine import EngineLink
 from tray.ui.fields import labelled, line_edit
@@ -15,11 +16,18 @@ from tray.ui.theme import SECTION_GAP
 from tray.ui.widgets import Label, column, scrolling
 
 
+def form_for(definition: Definition) -> tuple[AddressForm | ProgramForm, tuple[int, int]]:
+    """With the size of a dialog for it."""
+    if definition.url:
+        return AddressForm(definition), ADDRESS_SIZE
+    return ProgramForm(definition), FORM_SIZE
+
+
 class EditDialog(RequestDialog):
     def __init__(self, parent: QWidget, link: EngineLink, definition: Definition) -> None:
-        self._form = ProgramForm(definition)
+        self._form, size = form_for(definition)
         super().__init__(parent, link, f"Edit {definition.label}", scrolling(column(self._form)))
-        self.fit(*FORM_SIZE)
+        self.fit(*size)
 
     def request(self) -> EditServer:
         return EditServer(*self._form.read())

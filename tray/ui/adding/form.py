@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QLayout, QWidget
 from tray.catalog.credentials import is_credential
 from tray.catalog.definition import Definition, Setting, check_name
 from tray.catalog.placeholders import PLACEHOLDER
+from tray.clients.remote import whereabouts
 from tray.control.status import spoken_list
 from tray.sources.answers import shown_command, unanswered
 from tray.sources.drafts import Answers, Draft, Field
@@ -16,9 +17,10 @@ from tray.system.errors import Refusal
 from tray.ui.adding.ticket import Ticket
 from tray.ui.adding.trial import TrialPanel
 from tray.ui.dialogs import open_page
+from tray.ui.edit_dialogs import form_for
 from tray.ui.fields import labelled, line_edit
 from tray.ui.logs.feed import Worker
-from tray.ui.program_form import FORM_SIZE, ProgramForm, with_secret
+from tray.ui.program_form import with_secret
 from tray.ui.setting_field import SettingField
 from tray.ui.theme import GAP, SECTION_GAP
 from tray.ui.widgets import (
@@ -57,6 +59,8 @@ def _variable(name: str, value: str) -> str:
 
 
 def _surroundings(definition: Definition) -> str:
+    if definition.url:
+        return f"Headers: {', '.join(definition.headers)}" if definition.headers else ""
     variables = [_variable(name, value) for name, value in definition.env.items()]
     variables += [f"{name} (secret)" for name in definition.secrets]
     facts = {"Working folder": definition.cwd, "Variables": ", ".join(variables)}
@@ -68,10 +72,10 @@ class DraftEditDialog(Dialog):
     edited = Signal(object, object)
 
     def __init__(self, parent: QWidget, definition: Definition) -> None:
-        self._form = ProgramForm(definition)
+        self._form, size = form_for(definition)
         title = f"Edit {definition.label}"
         super().__init__(parent.window(), title, "Done", scrolling(column(self._form)))
-        self.fit(*FORM_SIZE)
+        self.fit(*size)
 
     def submit(self) -> None:
         try:
@@ -95,13 +99,15 @@ class DraftForm(QWidget):
         self._name.setReadOnly(draft.replaces)
         self._name.textChanged.connect(self._rename)
         self._missing = Banner()
-        self.command = CodeBlock("What will run")
+        self._heading = "Where it runs" if draft.definition.url else "What will run"
+        self.command = CodeBlock(self._heading)
+        self._whereabouts = Label(wrap=True)
         self._surroundings = Label(role="caption", wrap=True, selectable=True)
         self._questions = column(gap=12)
         self._watch = QCheckBox("Restart on change")
         self._watch.setChecked(bool(draft.definition.watch))
         self._watch.toggled.connect(self._set_watch)
-        self.trial = TrialPanel(ticket, worker)
+        self.trial = TrialPanel(ticket, worker, is_remote=bool(draft.definition.url))
         self.trial.wanted.connect(self._test)
         self.trial.grown.connect(lambda: QTimer.singleShot(0, self, self._scroll_to_end))
         self.trial.verdict.redefined.connect(self._redefine)
@@ -133,9 +139,9 @@ class DraftForm(QWidget):
             ]
             layout.addLayout(column(*(it for it in labels if it.text()), gap=2))
         name = row(Label("Name", "strong"), self._name, gap=12)
-        heading = row(Label("What will run", "strong"), None)
+        heading = row(Label(self._heading, "strong"), None)
         heading.addWidget(Button("Edit…", self._edit, "quiet", icon="edit"))
-        runs = Card(heading, self.command, self._surroundings, gap=6, margin=12)
+        runs = Card(heading, self.command, self._whereabouts, self._surroundings, gap=6, margin=12)
         for note in draft.notes:
             runs.body.addWidget(Label(note, "caption", wrap=True))
         layout.addLayout(column(name, runs, self._missing, self._questions, gap=12))
@@ -171,7 +177,9 @@ class DraftForm(QWidget):
             self._questions.addLayout(labelled(title, editor, hint))
 
     def _show(self) -> None:
-        self.command.show_text(shown_command(self.draft, self.answers))
+        self.command.show_text(shown := shown_command(self.draft, self.answers))
+        self._whereabouts.setText(whereabouts(shown) if self.draft.definition.url else "")
+        self._whereabouts.setVisible(bool(self.draft.definition.url))
         self._surroundings.setText(_surroundings(self.draft.definition))
         self._surroundings.setVisible(bool(self._surroundings.text()))
         if not (runtime := self.draft.missing):
@@ -212,8 +220,15 @@ class DraftForm(QWidget):
 
     def _edit(self) -> None:
         dialog = DraftEditDialog(self, self.draft.definition)
-        dialog.edited.connect(self._replace)
+        dialog.edited.connect(self._edited)
         dialog.open()
+
+    def _edited(self, definition: Definition, secrets: dict[str, str]) -> None:
+        """A blank that the user has typed over, or removed, is no longer asked for."""
+        gone = {it.key for it in self.draft.definition.settings if it not in definition.settings}
+        fields = tuple(it for it in self.draft.fields if it.key not in gone)
+        self.draft = replace(self.draft, fields=fields)
+        self._replace(definition, secrets)
 
     def _replace(self, definition: Definition, secrets: dict[str, str]) -> None:
         old = self.draft

@@ -19,6 +19,7 @@ from tray.ui.widgets import Button, Label, column, row
 
 NAMED_TOOLS = 8
 NAME_CHARACTERS = 64
+SIGN_IN = "It answered, and wants you to sign in. Your browser opens for that once it is added."
 
 
 def _works(tools: tuple[str, ...]) -> str:
@@ -54,7 +55,7 @@ class TrialPanel(QWidget):
     grown = Signal()
     worked = Signal()
 
-    def __init__(self, ticket: Ticket, worker: Worker) -> None:
+    def __init__(self, ticket: Ticket, worker: Worker, *, is_remote: bool) -> None:
         super().__init__()
         self._ticket = ticket
         self._is_testing = False
@@ -63,7 +64,8 @@ class TrialPanel(QWidget):
         self.verdict = Verdict()
         #: The button and its words, for a place that does not scroll.
         self.bar = row(self._button, gap=12)
-        text = "Starts it once, to see whether it answers. Nothing is saved."
+        verb = "Connects" if is_remote else "Starts it"
+        text = f"{verb} once, to see whether it answers. Nothing is saved."
         self.bar.addWidget(Label(text, "caption", wrap=True), 1)
         self.setLayout(column(self.output, self.verdict))
         self.output.hide()
@@ -74,7 +76,8 @@ class TrialPanel(QWidget):
     def start(self, draft: Draft, answers: Answers) -> None:
         self.forget()
         request = TryDraft(self._ticket.id, draft, answers)
-        self._ticket.run("Starting it…", request, partial(self._judge, draft), self._refused)
+        doing = "Connecting…" if draft.definition.url else "Starting it…"
+        self._ticket.run(doing, request, partial(self._judge, draft), self._refused)
         self._is_testing = True
         self._button.setEnabled(False)
 
@@ -103,6 +106,6 @@ class TrialPanel(QWidget):
         self.verdict.show_diagnosis(draft.definition, trial.diagnosis, "danger")
         self.verdict.evidence.hide()  # The output above has those lines.
         if not trial.diagnosis:
-            self.verdict.say(_works(trial.tools), "good")
+            self.verdict.say(SIGN_IN if trial.needs_sign_in else _works(trial.tools), "good")
             self.worked.emit()
         self.grown.emit()

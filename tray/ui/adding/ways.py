@@ -1,22 +1,28 @@
-"""The dialog's first page: paste, a file or folder, or browse."""
+"""The dialog's first page: paste, a file or folder, a web address, or browse."""
 
+import json
 from collections.abc import Callable
 
 from PySide6.QtCore import QMimeData, Signal
 from PySide6.QtWidgets import QPlainTextEdit, QTabWidget, QWidget
 
+from tray.catalog.definition import Definition
 from tray.control.adding import ReadPath, ReadSnippet
 from tray.control.calls import Request
 from tray.sources.drafts import Draft
+from tray.system.errors import Refusal
 from tray.ui import theme
 from tray.ui.adding.browse import Browser
 from tray.ui.adding.ticket import Ticket
+from tray.ui.address_form import AddressForm
 from tray.ui.dialogs import pick_path
-from tray.ui.widgets import Button, Card, EmptyView, Label, column
+from tray.ui.widgets import Button, Card, EmptyView, Label, column, scrolling
 
 #: A longer text is read without being shown: laying it out would freeze the window.
 SHOWN_CHARACTERS = 50_000
-PASTE = "Paste what the server's instructions give you: JSON or TOML for any client, or a command."
+PASTE = (
+    "Paste what its instructions give you: JSON or TOML for any client, a command or an address."
+)
 EXAMPLE = "npx -y @modelcontextprotocol/server-memory"
 FILES = (
     "A .mcpb bundle, a Python, JavaScript or TypeScript script, a program, "
@@ -50,6 +56,7 @@ class Ways(QTabWidget):
         self._ticket = ticket
         self.box = PasteBox(self._read_snippet)
         self.browser = Browser(ticket)
+        self._web = AddressForm(Definition(name=""))
         self._files = Card(
             EmptyView(
                 "folder",
@@ -62,6 +69,7 @@ class Ways(QTabWidget):
         tabs = {
             "Paste": (Label(PASTE, "muted", wrap=True), self.box),
             "A file or folder": (self._files,),
+            "A web address": (scrolling(column(self._web)),),
             "Browse": (self.browser,),
         }
         for title, parts in tabs.items():
@@ -74,6 +82,7 @@ class Ways(QTabWidget):
         self.currentChanged.connect(ticket.stop)
         self.currentChanged.connect(self.changed)
         self.box.textChanged.connect(self.changed)
+        self._web.address.textChanged.connect(self.changed)
         self.browser.list.currentRowChanged.connect(self.changed)
         self.browser.opened.connect(lambda drafts: self.found.emit(drafts, True))
 
@@ -81,11 +90,15 @@ class Ways(QTabWidget):
     def can_continue(self) -> bool:
         if self._is_on(self.browser):
             return self.browser.chosen is not None
+        if self._is_on(self._web):
+            return bool(self._web.address.text().strip())
         return self._is_on(self.box) and bool(self.box.toPlainText().strip())
 
     def go_on(self) -> None:
         if self._is_on(self.browser):
             self.browser.open_chosen()
+        elif self._is_on(self._web):
+            self._read_address()
         else:
             self._read_snippet(self.box.toPlainText())
 
@@ -108,6 +121,14 @@ class Ways(QTabWidget):
     def _pick(self, *, folder: bool) -> None:
         title = f"Choose the server's {'folder' if folder else 'file'}"
         pick_path(self, title, self.take_path, folder=folder)
+
+    def _read_address(self) -> None:
+        try:
+            url, headers = self._web.typed()
+        except Refusal as refusal:
+            self._ticket.refused.emit(str(refusal))
+        else:
+            self._read_snippet(json.dumps({"url": url, "headers": headers}))
 
     def _read_snippet(self, text: str) -> None:
         self._read(ReadSnippet(text))

@@ -32,6 +32,7 @@ TEAM = (
     "This file is in a git repository. An imported entry works on this computer alone, so it "
     "would stop working for your teammates."
 )
+REMOTE = "A remote server, which stays as it is unless you tick it. You may have to sign in again."
 #: Of a command in the preview. The rest of it tells nobody which server it is.
 COMMAND_CHARACTERS = 200
 
@@ -59,7 +60,7 @@ def _fate(candidate: Candidate) -> str:
     command = candidate.command
     if len(command) > COMMAND_CHARACTERS:
         command = f"{command[:COMMAND_CHARACTERS]}…"
-    return f"{command}\n{text}"
+    return "\n".join([command, *[REMOTE] * candidate.is_remote, text])
 
 
 class ImportDialog(Dialog):
@@ -74,10 +75,10 @@ class ImportDialog(Dialog):
     def _card(self, offer: Offer) -> QWidget:
         parts: list[Part] = [Label(TEAM, "caption", tone="warning", wrap=True)] * offer.team
         ticks = self._ticks[offer.place] = {}
-        for each in importable(offer):
+        for each in (it for it in offer.candidates if it.server):
             ticks[each.entry] = tick = QCheckBox(plain_caption(each.entry))
             tick.setAccessibleName(f"{each.entry} from {place_title(offer.title, offer.place)}")
-            tick.setChecked(not offer.team)
+            tick.setChecked(not (offer.team or each.is_remote))
             tick.toggled.connect(self._count)
             parts.append(explained(tick, _fate(each)))
         parts += [

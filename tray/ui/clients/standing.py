@@ -49,7 +49,8 @@ def counted(number: int, noun: str = "server") -> str:
 
 
 def importable(offer: Offer | None) -> list[Candidate]:
-    return [each for each in offer.candidates if each.server] if offer else []
+    """Without remote servers, which work as they are and are imported only on request."""
+    return [it for it in offer.candidates if it.server and not it.is_remote] if offer else []
 
 
 def is_present(listing: Listing) -> bool:

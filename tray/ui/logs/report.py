@@ -2,11 +2,13 @@
 
 import os
 import platform
+import re
 import shlex
 from importlib import metadata
 
 import tray
 from tray.catalog.credentials import in_arguments, values_to_mask
+from tray.clients.remote import shown_address
 from tray.control.status import ServerStatus
 from tray.system.home import Home
 from tray.timeline.pages import last_rows, written
@@ -15,6 +17,8 @@ from tray.timeline.writer import MASK, Masker
 
 REPORT_LINES = 100
 LINE_CHARACTERS = 500
+#: A key in an address need not look like one, so all but the scheme and the host is left out.
+_ADDRESS = re.compile(r"(https?://)(?:[^\s/?#]*@)?([^\s/?#]*)\S*")
 
 
 def report(home: Home, status: ServerStatus) -> str:
@@ -34,6 +38,7 @@ def report(home: Home, status: ServerStatus) -> str:
 
     def safe(text: str) -> str:
         text = masker.masked(text.encode(errors="replace")).decode(errors="replace")
+        text = _ADDRESS.sub(r"\1\2/…", text) if definition.url else text
         return text.replace(os.path.expanduser("~") + os.sep, f"~{os.sep}")
 
     def quoted(lines: list[str]) -> list[str]:
@@ -56,7 +61,9 @@ def report(home: Home, status: ServerStatus) -> str:
         "Python": f"{platform.python_version()}, MCP SDK {metadata.version('mcp')}",
         "Server": f"{definition.name} ({definition.source})",
         "State": f"{status.summary}; restarts: {status.restarts}",
-        "Command": shlex.join(command),
+        "Command": "" if definition.url else shlex.join(command),
+        "Address": safe(shown_address(definition)),
+        "Headers (values left out)": ", ".join(definition.headers),
         "Folder": safe(definition.cwd),
         "Variables (values left out)": ", ".join([*definition.env, *definition.secrets]),
     }

@@ -23,16 +23,21 @@ _EXPLANATIONS = {
     State.STARTING: "Waiting for its first answer. A first start may have things to download.",
     State.RESTARTING: "It stopped by itself, and is being started again.",
 }
+_REMOTE_EXPLANATIONS = _EXPLANATIONS | {
+    State.READY: "No client is using it now. MCP Tray connects to it when one does.",
+    State.STARTING: "Waiting for its first answer.",
+    State.RESTARTING: "The connection was lost, and is being made again.",
+}
+_PROCESS_FIGURES = ("Memory", "CPU")
 
 
 def explanation(status: ServerStatus) -> str:
+    text = (_REMOTE_EXPLANATIONS if status.definition.url else _EXPLANATIONS).get(status.state, "")
     if status.state is State.RUNNING or not status.uses:
-        return _EXPLANATIONS.get(status.state, "")
+        return text
     if status.state is State.READY:
         return f"Asleep until it is next called. Connected: {spoken_list(status.clients)}."
-    return (
-        f"{_EXPLANATIONS.get(status.state, '')} Connected: {spoken_list(status.clients)}.".strip()
-    )
+    return f"{text} Connected: {spoken_list(status.clients)}.".strip()
 
 
 def reopen_advice(status: ServerStatus) -> str:
@@ -53,11 +58,13 @@ class Activity(QWidget):
         self.explanation = Label(role="muted", wrap=True)
         self._rule = Rule()
         self.figures: dict[str, Label] = {}
+        self._captions: dict[str, Label] = {}
         figures = row()
-        for name in ("Tools", "Uptime", "Restarts", "Memory", "CPU"):
+        for name in ("Tools", "Uptime", "Restarts", *_PROCESS_FIGURES):
             self.figures[name] = figure = Label(UNKNOWN, "heading")
             figure.setAccessibleDescription(name)
-            figures.addLayout(column(Label(name, "caption"), figure, gap=2), 1)
+            self._captions[name] = caption = Label(name, "caption")
+            figures.addLayout(column(caption, figure, gap=2), 1)
         card = Card(figures, self._rule, self.explanation, gap=12)
         self.setLayout(column(self.reopen, self.blurb, card, gap=SECTION_GAP))
 
@@ -72,6 +79,9 @@ class Activity(QWidget):
         self.explanation.setText(explanation(status))
         for widget in (self._rule, self.explanation):
             widget.setVisible(bool(self.explanation.text()))
+        for name in _PROCESS_FIGURES:
+            for widget in (self._captions[name], self.figures[name]):
+                widget.setVisible(not status.definition.url)
         tools = status.tool_count
         self.figures["Tools"].setText(UNKNOWN if tools is None else str(tools))
         self.figures["Restarts"].setText(str(status.restarts))
@@ -88,7 +98,8 @@ class Activity(QWidget):
         self._pace()
 
     def _pace(self) -> None:
-        if not (self._on_screen and self._status and self._status.pids):
+        status = self._status
+        if not (self._on_screen and status and (status.pids or status.up_since)):
             self.timer.stop()
         elif not self.timer.isActive():
             self.timer.start()
@@ -98,7 +109,7 @@ class Activity(QWidget):
         if not (status := self._status):
             return
         self._show_uptime(status)
-        if not self._measuring:
+        if status.pids and not self._measuring:
             self._measuring = True
             done = partial(self._measured, status.name)
             self._link.ask(MeasureServer(status.name), done, lambda _: done(None))

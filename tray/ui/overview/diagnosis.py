@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from tray.catalog.definition import Definition
 from tray.control.servers import AllowRunning, EditServer, RestartServer
+from tray.control.sign_in import SignIn
 from tray.control.status import Diagnosis, Mend, MendKind, ServerStatus, State
 from tray.ui.dialogs import open_page, pick_path
 from tray.ui.edit_dialogs import EditDialog, SecretDialog, SettingsDialog
@@ -96,6 +97,8 @@ class DiagnosisBanner(DiagnosisView):
         match mend.kind:
             case MendKind.RETRY:
                 return partial(link.ask, RestartServer(definition.name))
+            case MendKind.SIGN_IN:
+                return partial(link.ask, SignIn(definition.name))
             case MendKind.ALLOW_RUNNING:
                 return partial(link.ask, AllowRunning(definition.name))
             case MendKind.ENTER_SECRET:

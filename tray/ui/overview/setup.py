@@ -12,7 +12,9 @@ from tray.catalog.credentials import is_credential
 from tray.catalog.definition import Definition, Setting
 from tray.catalog.placeholders import spelled_command
 from tray.catalog.settings import setting_values
+from tray.clients.remote import shown_address, whereabouts
 from tray.control.servers import RemoveServer
+from tray.control.sign_in import SignOut
 from tray.control.status import ServerStatus
 from tray.ui.clients.directory import Directory
 from tray.ui.edit_dialogs import EditDialog, OptionsDialog, SettingsDialog
@@ -65,19 +67,24 @@ class Setup(QWidget):
     def __init__(self, link: EngineLink) -> None:
         super().__init__()
         self._link = link
-        self._shown: tuple[Definition, bool] | None = None
+        self._shown: tuple[Definition, bool, bool] | None = None
         self._body = column(gap=SECTION_GAP)
         self.setLayout(self._body)
 
     def show_server(self, status: ServerStatus) -> None:
-        if (status.definition, status.secrets_in_file) == self._shown:
+        shown = (status.definition, status.secrets_in_file, status.is_signed_in)
+        if shown == self._shown:
             return
-        self._shown = (status.definition, status.secrets_in_file)
+        self._shown = shown
         definition = status.definition
         clear(self._body)
         if definition.settings:
             self._body.addLayout(column(Label("Settings", "section"), self._settings(definition)))
-        self._body.addLayout(column(Label("What it runs", "section"), self._program(definition)))
+        if definition.url:
+            title, card = "Where it runs", self._address(status)
+        else:
+            title, card = "What it runs", self._program(definition)
+        self._body.addLayout(column(Label(title, "section"), card))
         if status.secrets_in_file:
             self._body.addWidget(Label(NO_KEYCHAIN, "caption", wrap=True))
 
@@ -102,16 +109,34 @@ class Setup(QWidget):
         # Names only: a value that nobody marked as secret may well be one.
         if variables := [*definition.env, *(f"{name} (secret)" for name in definition.secrets)]:
             facts.append(_fact("Variables", ", ".join(variables)))
+        return Card(command, *facts, *_options(definition), self._buttons(definition), gap=12)
+
+    def _address(self, status: ServerStatus) -> Card:
+        definition = status.definition
+        address = CodeBlock("Web address")
+        address.show_text(shown := shown_address(definition))
+        card = Card(address, Label(whereabouts(shown), "muted", wrap=True), gap=12)
+        if definition.headers:
+            card.body.addLayout(_fact("Headers", ", ".join(definition.headers)))
+        if status.is_signed_in:
+            leave = Button("Sign out", partial(self._link.ask, SignOut(definition.name)), "quiet")
+            card.body.addLayout(row(Label("Signed in", "strong", tone="good"), leave, None))
+        card.body.addLayout(self._buttons(definition))
+        return card
+
+    def _buttons(self, definition: Definition) -> QLayout:
         edit = Button("Edit…", lambda: EditDialog(self, self._link, definition).open(), icon="edit")
         remove = Button("Remove server…", lambda: self._remove(definition), "danger", icon="trash")
-        return Card(command, *facts, *_options(definition), row(edit, None, remove), gap=12)
+        return row(edit, None, remove)
 
     def _remove(self, definition: Definition) -> None:
+        fate = "It stops and is taken out of your clients. Its program stays on this computer."
+        if definition.url:
+            fate = "It is disconnected and taken out of your clients."
         confirm(
             self.window(),
             f"Remove {definition.label}?",
-            "It stops and is taken out of your clients. Its program stays on this computer. "
-            "You can undo this straight afterwards.",
+            f"{fate} You can undo this straight afterwards.",
             "Remove",
             lambda: self._link.ask(
                 RemoveServer(definition.name), partial(self._removed, definition)

@@ -1,0 +1,73 @@
+import pytest
+from PySide6.QtWidgets import QLineEdit
+
+from tests.support.web import Browser, WebServer, add_url
+from tests.ui.adding.steps import finish, open_dialog, paste, way
+from tray.control.status import MendKind
+
+KEY = "tide-7f3a9c1e5b"
+
+
+@pytest.fixture
+def browser(tmp_path, monkeypatch):
+    browser = Browser(tmp_path)
+    monkeypatch.setenv("BROWSER", str(browser.program))
+    return browser
+
+
+def gets(desk, web, **headers):
+    desk.until(lambda: any(headers.items() <= it.items() for it in web.seen))
+
+
+def test_an_address_is_typed_and_edited_and_its_saved_values_stay_unseen(desk, app):
+    web = app.cleanup.enter_context(WebServer())
+    way(desk, open_dialog(desk), "A web address")
+    desk.type("Web address", web.url)
+    desk.press("Add header")
+    desk.type("Header's name", "Authorization")
+    desk.type("Header's value", f"Bearer {KEY}")
+    desk.press("Continue")
+    desk.sees("It runs on this computer")
+    desk.type("Name", "web")
+    desk.press("Test it")
+    desk.sees("It works")
+    finish(desk)
+    desk.choose("web")
+    desk.press("Edit…")
+    assert not any(KEY in it.text() for it in desk.visible(QLineEdit))
+    desk.press("Add header")
+    desk.type("Header's name", "Area")
+    desk.type("Header's value", "north")
+    desk.press("Save")
+    gets(desk, web, authorization=f"Bearer {KEY}", area="north")
+    desk.dialog_closes()
+    desk.sees("Authorization, Area")
+    desk.press("Edit…")
+    desk.press("Remove header")
+    desk.type("Header's value", "another-4d8e")
+    desk.press("Save")
+    gets(desk, web, authorization="Bearer another-4d8e")
+    desk.until(lambda: desk.status("web").definition.secrets == ("HEADER_AUTHORIZATION",))
+
+
+def test_a_test_that_meets_a_sign_in_succeeds_and_opens_no_browser(browser, desk, app):
+    paste(desk, app.cleanup.enter_context(WebServer("oauth")).url)
+    desk.press("Test it")
+    desk.sees("Your browser opens for that once it is added")
+    assert browser.pages == []
+
+
+def test_signing_out_and_in_again(browser, desk, app):
+    add_url(app, app.cleanup.enter_context(WebServer("oauth")).url)
+    browser.consent()
+    desk.choose("web")
+    desk.sees("Signed in")
+    desk.press("Sign out")
+
+    def buttons():
+        mends = it.mends if (it := desk.status("web").diagnosis) else ()
+        return [mend.label for mend in mends if mend.kind is MendKind.SIGN_IN]
+
+    desk.press(desk.until(buttons)[0])
+    browser.consent(2)
+    desk.sees("Signed in")

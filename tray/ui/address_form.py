@@ -1,0 +1,75 @@
+"""The fields of a server at a web address, for a saved server and a new one alike."""
+
+from msgspec.structs import replace
+from PySide6.QtWidgets import QWidget
+
+from tray.catalog.credentials import values_to_mask
+from tray.catalog.definition import Definition, check_definition
+from tray.catalog.placeholders import PLACEHOLDER, secrets_apart, setting, without_unused_slots
+from tray.clients.remote import check_once
+from tray.system.errors import Refusal
+from tray.ui.fields import FieldList, conceal, labelled, line_edit
+from tray.ui.theme import SECTION_GAP
+from tray.ui.widgets import column, row
+
+ADDRESS_SIZE = (640, 440)
+HEADERS = (
+    "Only if its instructions name any. Each value is kept as a secret, and never shown again. "
+    "If the server wants you to sign in, your browser opens."
+)
+
+
+class HeaderField(QWidget):
+    def __init__(self, name: str = "", stored: str = "") -> None:
+        """`stored` is the definition's text, with placeholders for what is never brought here."""
+        super().__init__()
+        self._stored = stored
+        self.name = line_edit("Header's name", name, "Name, such as Authorization")
+        self.value = line_edit("Header's value", hint="Unchanged" if stored else "Value")
+        conceal(self.value)
+        layout = row(self.name, self.value)
+        layout.setStretch(0, 2)
+        layout.setStretch(1, 3)
+        self.setLayout(layout)
+        self.setFocusProxy(self.name)
+
+    def read(self) -> tuple[str, str]:
+        name, value = self.name.text().strip().removesuffix(":"), self.value.text().strip()
+        if value and " " not in value and self._stored.startswith("Bearer "):
+            value = f"Bearer {value}"  # The user cannot see that the old token had this before it.
+        return name, value or self._stored
+
+
+class AddressForm(QWidget):
+    def __init__(self, definition: Definition) -> None:
+        super().__init__()
+        self._definition = definition
+        self.address = line_edit("Web address", definition.url, "https://example.com/mcp")
+        if not all(map(PLACEHOLDER.fullmatch, values_to_mask({}, [definition.url]))):
+            conceal(self.address)
+        fields = [HeaderField(name, text) for name, text in definition.headers.items()]
+        self._headers = FieldList("header", fields, HeaderField)
+        parts = labelled("Web address", self.address), labelled("Headers", self._headers, HEADERS)
+        self.setLayout(column(*parts, None, gap=SECTION_GAP))
+        self.setFocusProxy(self.address)
+
+    def typed(self) -> tuple[str, dict[str, str]]:
+        """The address and the headers. Raises `Refusal`."""
+        if not (url := self.address.text().strip()):
+            raise Refusal("Enter the server's web address.")
+        headers = [pair for field in self._headers.fields if any(pair := field.read())]
+        check_once([name for name, _ in headers])
+        if empty := [name for name, value in headers if not value]:
+            raise Refusal(f"The header {empty[0]} needs a value.")
+        return url, dict(headers)
+
+    def read(self) -> tuple[Definition, dict[str, str]]:
+        """The definition, and the secrets that have a new value. Raises `Refusal`."""
+        url, headers = self.typed()
+        old, text = self._definition, "\n".join([url, *headers.values()])
+        settings = tuple(it for it in old.settings if setting(it.key) in text)
+        values = {key: it for key, it in old.values.items() if setting(key) in text}
+        edited = replace(old, url=url, headers=headers, settings=settings, values=values)
+        definition, secrets = secrets_apart(without_unused_slots(edited))
+        check_definition(definition)
+        return definition, secrets
