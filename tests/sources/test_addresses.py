@@ -3,8 +3,11 @@
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tray.catalog.placeholders import spelled_address
+from tray.clients.remote import whereabouts
 from tray.sources.answers import completed, shown_command
 from tray.sources.listings import listing_of, ways_of
 from tray.sources.snippet import read_snippet
@@ -36,6 +39,7 @@ def remote(**fields):
         entry(url=URL, headers=HEADERS),
         entry(serverUrl=URL, headers=HEADERS),
         entry(httpUrl=URL, headers=HEADERS),
+        entry(type=" HTTP ", url=f" {URL}", headers=HEADERS),
         entry(transport={"type": "streamableHttp", "url": URL, "headers": HEADERS}),
         f'[mcp_servers.tides]\nurl = "{URL}"\nhttp_headers = {{ Authorization = "Bearer {KEY}" }}',
         f"claude mcp add --transport http tides {URL} \\\n  --header {HEADER} -s user",
@@ -89,6 +93,7 @@ def test_blanks_in_an_address_are_fields_and_answers_are_checked():
         (entry(url=URL, headers={f"Bearer {KEY}": ""}), "header's name"),
         (entry(url=URL, headers=[KEY]), "“headers”"),
         ("https://github.com/someone/tides", "a page"),
+        ("https://other.example:443?a@tides.example/mcp", "which host"),
     ],
 )
 def test_what_cannot_be_added_names_the_cause_and_no_secret(text, cause):
@@ -110,3 +115,15 @@ def test_a_registrys_remote_asks_for_its_variables_and_headers():
     for answer in (KEY, f"Bearer {KEY}"):
         assert sent(draft, Authorization=answer) == (URL, HEADERS)
     assert "HTTP+SSE" in remote(type="sse", url=URL).obstacle
+
+
+def test_a_default_cannot_hide_the_host():
+    variables = {"key": {"default": "other.example:443?a", "isSecret": True}}
+    draft = remote(url="https://{key}@tides.example/mcp", variables=variables)
+    assert "other.example:443 will see" in whereabouts(shown_command(draft, {}))
+
+
+@given(st.lists(st.sampled_from([*"a./?=&#@:[]{}<>$ ", "key", "${slot.A}", "YOUR_KEY"])))
+def test_any_address_gives_an_obstacle_or_a_review(pieces):
+    (draft,) = read_snippet(entry(url="https://" + "".join(pieces)))
+    assert draft.obstacle or whereabouts(shown_command(draft, {})).startswith("It runs")

@@ -36,6 +36,8 @@ _OWN_WAYS = (
 )
 _STREAMABLE = re.compile(r"(?:streamable[-_ ]?)?http|streamable|remote|url", re.IGNORECASE)
 _SSE_PATH = re.compile(r"(?<!/)(?:/mcp)?/sse/?(?=$|[?#])")
+#: The "@" is in the query. What is before it looks like a password, and is the real host.
+_FALSE_HOST = re.compile(r"\w++://[^/?#]*+[?#][^/@]*+@")
 _HEADER = re.compile(r"\s*+([^\s:=]++)\s*+[:=](.*)", re.DOTALL)
 
 
@@ -64,7 +66,7 @@ def address_in(entry: dict[str, Any]) -> Address:
     entry = _flat(entry)
     url_key = next(key for key in _URL_KEYS if entry.get(key))
     url = _read(entry, url_key, str).strip()
-    kinds = [_read(entry, key, str) for key in _KIND_KEYS if entry.get(key)]
+    kinds = [_read(entry, key, str).strip() for key in _KIND_KEYS if entry.get(key)]
     for kind in kinds:
         check_transport(kind, url)
     pairs = [
@@ -86,6 +88,11 @@ def check_transport(kind: str, url: str) -> None:
         raise Refusal(f"It uses {old_transport(url)}")
     if not _STREAMABLE.fullmatch(kind):
         raise Refusal(f"Its transport is “{kind}”, and MCP Tray speaks only Streamable HTTP.")
+
+
+def check_host_shows(url: str) -> None:
+    if _FALSE_HOST.match(url):
+        raise Refusal("Its address does not make plain which host it is. Put “/” after the host.")
 
 
 def check_once(headers: list[str]) -> None:
@@ -119,6 +126,8 @@ def header_in(text: str) -> tuple[str, str]:
 
 
 def without_credentials(word: str) -> str:
+    if found := _FALSE_HOST.match(word):
+        word = re.sub("(?=[?#])", "/", found[0], count=1) + word[found.end() :]
     (places,) = credentials.in_arguments([word])
     for place in reversed(places):
         if not word[place.start : place.end].startswith(("<", "${")):  # Those stand for one.

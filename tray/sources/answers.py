@@ -24,7 +24,7 @@ from tray.catalog.placeholders import (
     spelled_command,
 )
 from tray.catalog.settings import setting_values, with_checked_values
-from tray.clients.remote import MASK, shown_address
+from tray.clients.remote import MASK, check_host_shows, shown_address
 from tray.sources.drafts import Answers, Draft, Field
 from tray.system.errors import Refusal
 
@@ -76,6 +76,7 @@ def slot_for(key: str) -> str:
 
 def with_credentials_apart(draft: Draft) -> Draft:
     definition = draft.definition
+    check_host_shows(definition.url)
     asked = {name: text for name, text in definition.env.items() if _is_asked(draft, text)}
     given = {name: text for name, text in definition.env.items() if name not in asked}
     definition, secrets = secrets_apart(replace(definition, env=given))

@@ -200,7 +200,8 @@ def _declared(given: _Input) -> _Input:
     value, variables = given.value.replace("${", "{"), dict(given.variables or {})
     for name in _VARIABLE.findall(value):
         it = variables.get(name) or _Input(description=given.description)
-        is_secret = it.is_secret or names_secret(name)
+        # A published default is no secret, and a mask over it could hide the host.
+        is_secret = (it.is_secret or names_secret(name)) and not it.default
         is_required = it.is_required or given.is_required
         variables[name] = replace(it, is_secret=is_secret, is_required=is_required)
     return replace(given, value=value, variables=variables)
