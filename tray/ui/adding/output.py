@@ -5,6 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QPlainTextEdit
+from shiboken6 import isValid
 
 from tray.timeline import ansi
 from tray.timeline.entries import parse
@@ -58,6 +59,8 @@ class Output(QPlainTextEdit):
             self._worker.run(partial(_last_lines, reader), partial(self._append, reader))
 
     def _append(self, reader: TimelineReader, lines: list[str]) -> None:
+        if not isValid(self):  # The user went back while this was being read.
+            return
         self._is_reading = False
         if lines and reader is self._reader:
             if self.isHidden():
