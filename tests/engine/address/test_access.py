@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 from tests.support.app import eventually, is_gone
+from tests.support.http_wire import messages_in
 from tests.support.listening import is_listening
 from tests.support.wire import ERAS, PATIENCE, text_of
 from tray.control.servers import ListServers
@@ -115,6 +116,14 @@ def test_the_end_of_a_token_ends_its_calls_and_streams(app, entry, url, wire, op
     assert bystander.call("echo", text="still") == "still"
     if printed:
         assert wire(json.loads(printed)).open().call("echo", text="new") == "new"
+
+
+def test_a_list_that_the_end_of_a_token_cuts_short_is_answered(app, entry, wire):
+    client = wire(entry).open()
+    client.call("deafen")
+    listing = messages_in(client.send("tools/list"))
+    app.run("url", "puppet", "--renew")
+    assert "its token was renewed" in text_of(*listing)
 
 
 def test_a_request_that_began_under_the_old_token_is_not_carried_out(app, entry, wire):

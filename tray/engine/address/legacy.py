@@ -30,6 +30,9 @@ from tray.protocol import eras
 from tray.protocol.messages import Id, Message
 from tray.protocol.streams import Streams
 
+#: For a closed session's last answers to leave.
+FLUSH_SECONDS = 1.0
+_ENDED = "That session has ended. Connect again."
 _SESSION_ID_BYTES = 16
 #: In a request's scope: its message, with the bytes that it came in.
 _MESSAGE = "mcp-tray.message"
@@ -45,7 +48,7 @@ async def serve(door: Door, request: Request, send: Send) -> None:
     elif isinstance(session := door.clients.get(key), Session):
         await session.serve(request, send)
     else:
-        raise Turned(404, "That session has ended. Connect again.")
+        raise Turned(404, _ENDED)
 
 
 class _Verbatim:
@@ -75,6 +78,8 @@ class Session(HttpClient):
         self._is_held = False
         self._is_connected = asyncio.Event()
         self._has_ended = asyncio.Event()
+        #: The requests that the transport is at work on.
+        self._posts: set[asyncio.Future[None]] = set()
         self._replies: dict[Id | None, Reply] = {}
         super().__init__(door, key)
         self._task = asyncio.create_task(self._run())
@@ -141,7 +146,12 @@ class Session(HttpClient):
         async def receive() -> AsgiMessage:
             return unread.pop() if unread else await request.receive()
 
-        await self._transport.handle_request(request.scope, receive, send)
+        self._posts.add(post := asyncio.Future[None]())
+        try:
+            await self._transport.handle_request(request.scope, receive, send)
+        finally:
+            self._posts.remove(post)
+            post.set_result(None)
         if message:
             self._streams.lose(message)
 
@@ -150,6 +160,9 @@ class Session(HttpClient):
             self._is_connected.set()
             work = [asyncio.create_task(it) for it in (self._read(incoming), self._write(outgoing))]
             await self._has_ended.wait()
+            self._transport.close_standalone_sse_stream()
+            if self._posts:
+                await asyncio.wait(self._posts, timeout=FLUSH_SECONDS)
             for task in work:
                 task.cancel()
             await self._transport.terminate()
@@ -172,6 +185,8 @@ class Session(HttpClient):
     def _take(self, message: Message) -> None:
         self._streams.from_client(message)
         self.send(message)
+        if self.is_closed:  # While the transport was reading it.
+            self._streams.fail_all(_ENDED)
 
     def _pass_on(self, stream: Id | None, message: Message) -> None:
         if stream in self._replies and message.method:
