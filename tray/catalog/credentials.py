@@ -53,6 +53,8 @@ def is_credential(name: str, value: str) -> bool:
 
 
 def names_a_credential(name: str) -> bool:
+    """A variable's name, or a field's title."""
+    name = name.replace(" ", "_")
     return bool(_NAME.search(name)) and not _ABOUT_ONE.search(name)
 
 

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Container, Sequence
 from functools import partial
+from urllib.parse import quote
 
 from msgspec.structs import replace
 
@@ -16,6 +17,9 @@ from tray.catalog.definition import Definition, Setting
 PLACEHOLDER = re.compile(r"\$\{(data|(?:setting|slot)\.[\w-]+)\}")
 #: A placeholder, or the text up to the next one.
 _PIECE = re.compile(rf"{PLACEHOLDER.pattern}|(?:(?!{PLACEHOLDER.pattern}).)+", re.DOTALL)
+#: How the slot of a secret setting begins.
+SETTING_SLOT = "SETTING_"
+_ANSWERS = ("setting.", f"slot.{SETTING_SLOT}")
 _SCHEME = re.compile(r"(?:(?:Bearer|Basic|Token) +)?", re.IGNORECASE)
 TILDE = re.compile(r"^~(?=$|[/\\])|(?<==)~(?=[/\\])")
 
@@ -71,7 +75,10 @@ def spelled_address(definition: Definition, slots: dict[str, str]) -> tuple[str,
         own_scheme, value = _scheme_apart(filled(rest, values))
         if value:
             headers[name] = (own_scheme or scheme) + value
-    return filled(definition.url, values), headers
+    # What the user has typed into a field is a bare value. The rest was part of an address already.
+    typed = {key: quote(it, safe="%") for key, it in values.items() if key.startswith(_ANSWERS)}
+    place, mark, query = definition.url.partition("?")
+    return filled(place, values) + mark + filled(query, values | typed), headers
 
 
 def _scheme_apart(header: str) -> tuple[str, str]:
@@ -133,6 +140,7 @@ def variable_name(text: str, taken: Container[str]) -> str:
 def secrets_apart(definition: Definition) -> tuple[Definition, dict[str, str]]:
     """The definition with its headers, and whatever looks like a credential, made secrets; and
     those values."""
+    web.check_host_shows(definition.url)
     env = definition.env
     secrets = {name: value for name, value in env.items() if credentials.is_credential(name, value)}
     words = [definition.url or definition.command, *definition.args]

@@ -12,6 +12,9 @@ _HEADER_VALUE = re.compile(r"[\t -~]*")
 _RESERVED = re.compile(
     r"host|connection|content-length|transfer-encoding|mcp-session-id", re.IGNORECASE
 )
+#: The "@" is in the query. What is before it looks like a password, and is the real host.
+FALSE_HOST = re.compile(r"\w++://[^/?#]*+[?#][^/@]*+@")
+_SSE_PATH = re.compile(r"(?<!/)(?:/mcp)?/sse/?(?=$|[?#])")
 
 
 def host_of(url: str) -> str:
@@ -30,6 +33,20 @@ def is_loopback(url: str) -> bool:
 
 def may_carry_credentials(url: str) -> bool:
     return urlsplit(url).scheme == "https" or is_loopback(url)
+
+
+def looks_old(url: str) -> bool:
+    """As an address of the retired HTTP+SSE transport does."""
+    return bool(_SSE_PATH.search(url))
+
+
+def newer_address(url: str) -> str:
+    return _SSE_PATH.sub("/mcp", url)
+
+
+def check_host_shows(url: str) -> None:
+    if FALSE_HOST.match(url):
+        raise Refusal("Its address does not make plain which host it is. Put “/” after the host.")
 
 
 def check_url(url: str, has_credentials: bool) -> None:

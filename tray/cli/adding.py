@@ -22,7 +22,7 @@ from tray.system.errors import Refusal
 from tray.system.home import Home
 
 _TICKET = "add"
-_PROGRAM_OPTIONS = ("env", "cwd", "watch", "shared", "keep_running")
+_PROGRAM_OPTIONS = ("cwd", "watch")
 
 
 def add_commands(commands: Commands) -> None:
@@ -118,8 +118,7 @@ def _add_address(home: Home, args: Namespace) -> None:
 
 def _with_options(definition: Definition, args: Namespace) -> Definition:
     if definition.url and (given := [it for it in _PROGRAM_OPTIONS if getattr(args, it)]):
-        option = given[0].replace("_", "-")
-        raise Refusal(f"--{option} is for a program, and this server is at a web address.")
+        raise Refusal(f"--{given[0]} is for a program, and this server is at a web address.")
     return replace(
         definition,
         name=definition.name if args.name is None else args.name,

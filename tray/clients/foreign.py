@@ -14,7 +14,7 @@ from typing import Any
 
 import msgspec
 
-from tray.catalog import credentials
+from tray.catalog import credentials, web
 from tray.catalog.definition import Definition, check_definition, check_name
 from tray.catalog.placeholders import PLACEHOLDER, TILDE, secrets_apart, slot, variable_name
 from tray.clients import remote
@@ -93,7 +93,7 @@ def _read_remote(client: Client, name: str, entry: dict[str, Any]) -> Reading:
         raise LeftAlone("It has both a command and a web address.")
     if own := remote.own_ways(entry):
         raise LeftAlone(f"Its “{own[0]}” works only if {client.title} connects by itself.")
-    is_old = remote.looks_old(address.url) or (client.reaching and client.reaching.assumes_sse)
+    is_old = web.looks_old(address.url) or (client.reaching and client.reaching.assumes_sse)
     if is_old and not address.is_typed:
         raise LeftAlone(f"It seems to use {remote.old_transport(address.url)}")
     if address.variables and not rules.forwards:

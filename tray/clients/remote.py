@@ -35,9 +35,6 @@ _OWN_WAYS = (
     "http_headers_helper",
 )
 _STREAMABLE = re.compile(r"(?:streamable[-_ ]?)?http|streamable|remote|url", re.IGNORECASE)
-_SSE_PATH = re.compile(r"(?<!/)(?:/mcp)?/sse/?(?=$|[?#])")
-#: The "@" is in the query. What is before it looks like a password, and is the real host.
-_FALSE_HOST = re.compile(r"\w++://[^/?#]*+[?#][^/@]*+@")
 _HEADER = re.compile(r"\s*+([^\s:=]++)\s*+[:=](.*)", re.DOTALL)
 
 
@@ -90,11 +87,6 @@ def check_transport(kind: str, url: str) -> None:
         raise Refusal(f"Its transport is “{kind}”, and MCP Tray speaks only Streamable HTTP.")
 
 
-def check_host_shows(url: str) -> None:
-    if _FALSE_HOST.match(url):
-        raise Refusal("Its address does not make plain which host it is. Put “/” after the host.")
-
-
 def check_once(headers: list[str]) -> None:
     seen = set()
     for name in headers:
@@ -104,14 +96,10 @@ def check_once(headers: list[str]) -> None:
         seen.add(name.lower())
 
 
-def looks_old(url: str) -> bool:
-    return bool(_SSE_PATH.search(url))
-
-
 def old_transport(url: str) -> str:
     """The rest of a sentence that begins with "It uses", and what to do."""
-    likely = _SSE_PATH.sub("/mcp", without_credentials(url))
-    where = f"probably {likely}" if looks_old(url) else "which usually ends in “/mcp”."
+    likely = web.newer_address(without_credentials(url))
+    where = f"probably {likely}" if web.looks_old(url) else "which usually ends in “/mcp”."
     return (
         "the old HTTP+SSE transport, which MCP Tray does not speak. "
         f"Most servers also have a Streamable HTTP address, {where}"
@@ -126,7 +114,7 @@ def header_in(text: str) -> tuple[str, str]:
 
 
 def without_credentials(word: str) -> str:
-    if found := _FALSE_HOST.match(word):
+    if found := web.FALSE_HOST.match(word):
         word = re.sub("(?=[?#])", "/", found[0], count=1) + word[found.end() :]
     (places,) = credentials.in_arguments([word])
     for place in reversed(places):

@@ -206,9 +206,10 @@ class Connection(Visit):
         """Until it is cancelled. The process is never killed: it may be downloading."""
         for seconds in itertools.count(PATIENCE_SECONDS, PATIENCE_SECONDS):
             await asyncio.sleep(PATIENCE_SECONDS)
-            if self.process:
-                facts = self.facts(silent_seconds=seconds, lines=self.process.output.tail())
-            else:  # All else that comes before a process has a shorter bound.
+            if self._launch:
+                lines = self.process.output.tail() if self.process else ()
+                facts = self.facts(silent_seconds=seconds, lines=lines)
+            else:  # All else that comes before a launch has a shorter bound.
                 facts = self.facts(error=KeychainRefusal("The keychain is waiting to be unlocked."))
             self.diagnosis = self.server.signing_in or await asyncio.to_thread(explain, facts)
             if not self.is_patient:

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from urllib.parse import quote
 
 import msgspec
 
@@ -128,7 +129,12 @@ def _plan_session(
     values = (secrets | slots).items()
     private = [it for name, it in values if not _WORD.fullmatch(it) or is_credential(name, it)]
     bare = [it.rpartition(" ")[2] for it in private if it.lower().startswith(("bearer ", "basic "))]
-    hidden = (*private, *bare, *values_to_mask(env, [url]))
+    hidden = (
+        *private,
+        *bare,
+        *(quote(it, safe="%") for it in private),
+        *values_to_mask(env, [url]),
+    )
     return Launch((), env, "", True, hidden, url, headers)
 
 

@@ -60,6 +60,7 @@ class Sharing(Generic[G]):
         self._calls: dict[Id, _Call[G]] = {}
         self._questions: dict[Id, G] = {}
         self._subscribers: dict[str, set[G]] = {}
+        #: The oldest first.
         self._cancelled_at: dict[G, float] = {}
         self._opened: Message | None = None
         #: Until the host has answered the handshake.
@@ -152,6 +153,8 @@ class Sharing(Generic[G]):
     def _cancel(self, own: Id, now: float) -> None:
         call = self._calls.pop(own)
         if call.method not in eras.HOUSEKEEPING:
+            self._forget_old_cancels(now)
+            self._cancelled_at.pop(call.guest, None)
             self._cancelled_at[call.guest] = now
         self._to_host(messages.notification(eras.CANCELLED, {"requestId": own}))
 
@@ -235,10 +238,13 @@ class Sharing(Generic[G]):
             return []
         return [guest]
 
+    def _forget_old_cancels(self, now: float) -> None:
+        cancels = self._cancelled_at
+        while cancels and now - next(iter(cancels.values())) >= CANCELLED_SECONDS:
+            del cancels[next(iter(cancels))]
+
     def _only_caller(self, now: float) -> G | None:
-        self._cancelled_at = {
-            guest: at for guest, at in self._cancelled_at.items() if now - at < CANCELLED_SECONDS
-        }
+        self._forget_old_cancels(now)
         callers = {it.guest for it in self._calls.values() if it.method not in eras.HOUSEKEEPING}
         is_clear = len(callers) == 1 and self._cancelled_at.keys() <= callers
         return callers.pop() if is_clear else None

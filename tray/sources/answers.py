@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from tray.catalog import credentials, web
 from tray.catalog.definition import Definition, Setting, SettingValue, check_definition
 from tray.catalog.placeholders import (
+    SETTING_SLOT,
     filled,
     secrets_apart,
     setting,
@@ -24,7 +25,7 @@ from tray.catalog.placeholders import (
     spelled_command,
 )
 from tray.catalog.settings import setting_values, with_checked_values
-from tray.clients.remote import MASK, check_host_shows, shown_address
+from tray.clients.remote import MASK, shown_address
 from tray.sources.drafts import Answers, Draft, Field
 from tray.system.errors import Refusal
 
@@ -71,12 +72,11 @@ def key_for(text: str) -> str:
 
 def slot_for(key: str) -> str:
     """The same in every version of a bundle, which is how a secret outlives an update."""
-    return f"SETTING_{key.upper()}"
+    return SETTING_SLOT + key.upper()
 
 
 def with_credentials_apart(draft: Draft) -> Draft:
     definition = draft.definition
-    check_host_shows(definition.url)
     asked = {name: text for name, text in definition.env.items() if _is_asked(draft, text)}
     given = {name: text for name, text in definition.env.items() if name not in asked}
     definition, secrets = secrets_apart(replace(definition, env=given))

@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from tray.catalog import credentials
+from tray.catalog.credentials import names_a_credential
 from tray.catalog.definition import Definition
 from tray.sources.answers import Form, with_credentials_apart
 from tray.sources.drafts import Draft, Field
@@ -78,12 +78,12 @@ class _Blanks:
 
     def in_variable(self, name: str, text: str) -> str:
         marked = _MARKED.fullmatch(text)
-        if marked or _is_worded(text, name) or (not text and names_secret(name)):
+        if marked or _is_worded(text, name) or (not text and names_a_credential(name)):
             field, secret = self._marked(marked) if marked else (Field("", ""), False)
             field = replace(field, key=name, title=name, example=text)
             if not marked:
                 field = replace(field, required=bool(text))
-            if secret or names_secret(name) or names_secret(text.strip("<>")):
+            if secret or names_a_credential(name) or names_a_credential(text.strip("<>")):
                 return self.form.ask(replace(field, variable=name), secret=True)
             return self.form.ask(field)
         return self._in_text(text, name)
@@ -106,9 +106,9 @@ class _Blanks:
         text = text.strip()
         start = _matched(_SCHEME, text)
         scheme, value = text[:start], _BRACED.sub(r"<\1>", text[start:])
-        if not value and names_secret(name):
+        if not value and names_a_credential(name):
             return self.form.ask(Field(name, name), secret=True)
-        if re.fullmatch("[A-Z_]+|token", value) and names_secret(value):
+        if re.fullmatch("[A-Z_]+|token", value) and names_a_credential(value):
             value = f"<{value}>"
         return scheme + self._in_value(value, name, secret=bool(scheme))
 
@@ -124,15 +124,15 @@ class _Blanks:
         return framing + self._in_value(value, label, secret=bool(framing))
 
     def _in_value(self, text: str, label: str, *, secret: bool = False) -> str:
-        secret = secret or names_secret(label)
+        secret = secret or names_a_credential(label)
         if _is_worded(text, label):
             key = label if len(label) > 1 else text
             field = Field(key, key, required=True, example=text)
-            return self.form.ask(field, secret=secret or names_secret(text))
+            return self.form.ask(field, secret=secret or names_a_credential(text))
 
         def asked(found: re.Match[str]) -> str:
             field, is_said = self._marked(found)
-            return self.form.ask(field, secret=secret or is_said or names_secret(field.key))
+            return self.form.ask(field, secret=secret or is_said or names_a_credential(field.key))
 
         return _MARKED.sub(asked, text)
 
@@ -170,9 +170,5 @@ def _matched(pattern: re.Pattern[str], text: str) -> int:
 def _is_worded(text: str, label: str) -> bool:
     """As `your-api-key` and `sk-…` are, or a value that only repeats its own name."""
     plain = re.sub(r"[\W_]", "", text).lower()
-    is_echo = names_secret(text) and re.sub(r"[\W_]", "", label).lower().endswith(plain)
+    is_echo = names_a_credential(text) and re.sub(r"[\W_]", "", label).lower().endswith(plain)
     return bool(_WORDS.fullmatch(text)) or is_echo
-
-
-def names_secret(name: str) -> bool:
-    return credentials.is_credential(name.replace(" ", "_"), "some-value")

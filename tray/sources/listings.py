@@ -8,10 +8,10 @@ import msgspec
 from msgspec.structs import replace
 
 from resources import FOLDER
+from tray.catalog.credentials import names_a_credential
 from tray.catalog.definition import Definition, check_definition
 from tray.clients.remote import check_once, check_transport
 from tray.sources.answers import Form, with_credentials_apart
-from tray.sources.blanks import names_secret
 from tray.sources.drafts import Draft, Field, Listing
 from tray.sources.names import name_for
 from tray.system.errors import Refusal
@@ -187,7 +187,7 @@ def _remote_draft(named: Definition, given: Any) -> Draft:
 
 def _header(form: Form, given: _Input) -> str:
     is_token = given.name.lower() == "authorization"
-    given = replace(given, is_secret=given.is_secret or names_secret(given.name))
+    given = replace(given, is_secret=given.is_secret or names_a_credential(given.name))
     if not given.value:  # A scheme that is part of the answer replaces this one.
         return "Bearer " * is_token + form.ask(_field(given.name, given), secret=given.is_secret)
     # Apart from its scheme, an optional token is a whole value, and may be left empty.
@@ -201,7 +201,7 @@ def _declared(given: _Input) -> _Input:
     for name in _VARIABLE.findall(value):
         it = variables.get(name) or _Input(description=given.description)
         # A published default is no secret, and a mask over it could hide the host.
-        is_secret = (it.is_secret or names_secret(name)) and not it.default
+        is_secret = (it.is_secret or names_a_credential(name)) and not it.default
         is_required = it.is_required or given.is_required
         variables[name] = replace(it, is_secret=is_secret, is_required=is_required)
     return replace(given, value=value, variables=variables)

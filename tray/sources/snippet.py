@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from tray.catalog import web
 from tray.catalog.definition import Definition, check_definition
 from tray.clients import remote
 from tray.clients.entries import connector_in
@@ -208,7 +209,7 @@ def _remote_draft(name: str, entry: Entry, inputs: dict[str, Any]) -> Draft:
             f"Its “{key}” is not used. If the server asks for a sign-in, your browser opens."
             for key in remote.own_ways(entry)
         ]
-        if remote.looks_old(url) and not address.is_typed:
+        if web.looks_old(url) and not address.is_typed:
             notes.append(f"It may use {remote.old_transport(url)}")
         name = fit_name(name) if name else name_for_address(url)
         draft = drafted(Definition(name=name, url=url, headers=headers), inputs, notes)

@@ -14,8 +14,8 @@ from tray.engine.diagnosis.explain import explain
 from tray.engine.diagnosis.facts import Facts
 from tray.engine.diagnosis.remedies import REMEDIES
 from tray.engine.diagnosis.rules import table
-from tray.engine.launch import Launch
 from tray.engine.instance import Exit
+from tray.engine.launch import Launch
 
 CRASH = 'Traceback (most recent call last):\n  File "s.py", line 1, in f\n    f()\n'
 STACK = "\n    at main (/srv/a.js:1:1)" * 12

@@ -63,6 +63,7 @@ def test_the_browser_opens_once_for_all_clients(app, web, browser):
 def test_a_client_that_could_not_wait_is_given_its_tools_afterwards(app, web, browser):
     app.start_engine(connection_PATIENCE_SECONDS=1)
     add_url(app, web.url)
+    eventually(lambda: browser.pages)
     client = app.connect("web")
     assert "waiting for you to sign in" in client.opening["result"]["instructions"]
 

@@ -156,6 +156,23 @@ def test_what_cannot_be_sent_is_refused_with_its_cause(fields, words):
         check_definition(Definition(**{"name": "web", "url": "https://far.invalid/", **fields}))
 
 
+def test_a_host_cannot_hide_behind_what_looks_like_a_password(app):
+    added = app.run("add", "web", "--url", "https://a.invalid:443?b@c.invalid/mcp", status=1)
+
+    assert "which host it is" in added.stderr
+
+
+def test_a_typed_key_stays_one_value_of_the_query():
+    url = "https://far.invalid/mcp?key=${slot.SETTING_KEY}&old=${slot.URL_OLD}"
+    definition = Definition(name="web", url=url, slots=("SETTING_KEY", "URL_OLD"))
+    secrets = {"SETTING_KEY": "a+b&c#d", "URL_OLD": "e+f%2B"}
+
+    launch = plan_launch(definition, Origin({}, "/"), secrets, [], "")
+
+    assert launch.url == "https://far.invalid/mcp?key=a%2Bb%26c%23d&old=e+f%2B"
+    assert {"a+b&c#d", "a%2Bb%26c%23d"} <= set(launch.hidden)
+
+
 def response(status, body=b"", session=True):
     headers = {"mcp-session-id": "1"} if session else {}
     request = httpx2.Request("POST", "https://far.invalid/mcp", headers=headers)

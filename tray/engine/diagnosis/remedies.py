@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from tray.catalog import web
 from tray.catalog.definition import Definition
 from tray.engine.diagnosis.programs import is_python, on_path, python_of
 from tray.engine.diagnosis.rules import Values, program_name, provider_of
@@ -94,7 +95,7 @@ def as_one_process(definition: Definition, launch: Launch, values: Values) -> De
 
 
 def with_newer_address(definition: Definition, launch: Launch, values: Values) -> Definition | None:
-    url = re.sub(r"(?:/mcp)?/sse/?(?=$|\?)", "/mcp", definition.url, count=1)
+    url = web.newer_address(definition.url)
     return None if url == definition.url else replace(definition, url=url)
 
 

@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 
 
 async def new_site(server: "Server") -> "Site":
+    # Its top first: that waits for any other thread that has begun on the SDK.
+    await asyncio.to_thread(importlib.import_module, "mcp")
     module = await asyncio.to_thread(importlib.import_module, "tray.engine.remote.site")
     site: Site = module.Site(server)
     return site

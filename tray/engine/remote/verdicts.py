@@ -4,7 +4,6 @@ import socket
 import ssl
 from collections.abc import Iterator
 from http import HTTPStatus
-from urllib.parse import urlsplit
 
 import httpx2
 import msgspec
@@ -69,7 +68,7 @@ def verdict_on(attempt: Attempt, url: str) -> Verdict | None:
         return Verdict(Trouble("url-session", evidence=evidence, may_pass=True))
     if status == HTTPStatus.FORBIDDEN:
         return Verdict(Trouble("url-forbidden", evidence=evidence), is_alone=True)
-    is_old = urlsplit(url).path.rstrip("/").endswith("/sse")
+    is_old = web.looks_old(url)
     if status not in _BUSY and not is_old and _is_answer(attempt, response):
         return None
     if status in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED) or (is_old and status < 500):
