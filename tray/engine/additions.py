@@ -12,9 +12,11 @@ from typing import Any, TypeVar
 from tray.catalog.definition import Definition
 from tray.control.adding import CANCELLED, AddingProgress
 from tray.engine.caller import Caller
+from tray.engine.server import Server
 from tray.sources.drafts import Archive
 from tray.system.errors import Refusal
 from tray.system.home import Home
+from tray.timeline.entries import Kind
 
 T = TypeVar("T")
 
@@ -109,6 +111,26 @@ class Addition:
             await delete(folders)
         if _open.get(key := (self.caller.tell, self.ticket)) is self:
             del _open[key]
+
+
+async def succeed(server: Server, old: Path) -> None:
+    """Give an updated bundle what its server wrote into the old one, and delete the rest."""
+    from tray.sources.bundle_data import SET_ASIDE, carry_over
+
+    home, new = server.home, Path(server.definition.bundle)
+    await server.cleared()
+    if not (old.is_dir() and unused(home, [old])):
+        return
+    try:
+        for name in await asyncio.to_thread(carry_over, old, new):
+            sentence = f"The update has its own {name}. The server's is {new / name}{SET_ASIDE}."
+            server.journal.note(sentence)
+    except (OSError, Refusal):
+        kept = Path(home.data(server.name), old.name)  # Where no sweep of the bundles finds it.
+        await asyncio.to_thread(os.renames, old, kept)
+        sentence = f"Not all of its files could be moved into the update. The rest are in {kept}."
+        server.journal.note(sentence, kind=Kind.FAULT)
+    await delete([old])
 
 
 async def end_all() -> None:

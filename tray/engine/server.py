@@ -65,6 +65,7 @@ class Server:
         self.approvals = engine.approvals
         self.vault = engine.launcher.secrets
         self.hold_for = engine.hold_for
+        self.home = engine.home
         #: It has not been saved, and is only being tried.
         self.is_trial = False
         self._site: Site | None = None

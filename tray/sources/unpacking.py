@@ -11,6 +11,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from tray.sources import bundle_data
 from tray.sources.drafts import Archive
 from tray.system.errors import Refusal
 
@@ -47,6 +48,7 @@ def unpack(archive: Archive, folder: Path, program: str, report: Report) -> None
         folder.mkdir(parents=True)
         try:
             _write_files(bundle, folder, Path(program), report)
+            bundle_data.record(bundle, folder)
             _write_links(bundle, folder)
         except BaseException:
             shutil.rmtree(folder, ignore_errors=True)

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from tray.catalog.definition import Definition, anchored
 from tray.catalog.settings import absolute_path
 from tray.control import adding as requests
-from tray.control.servers import AddServer, EditServer
+from tray.control.servers import AddServer
 from tray.engine import additions
 from tray.engine.additions import Addition
 from tray.engine.caller import Caller, operation
@@ -111,9 +111,11 @@ async def save_draft(caller: Caller, request: requests.SaveDraft) -> Definition:
             return saved
         server = engine.server(definition.name)
         before = Path(server.definition.bundle)
-        await servers.edit(caller, EditServer(definition, secrets))
+        async with engine.editing:
+            await servers.redefine(caller, definition, secrets)
+            server.chore = chore = engine.hold_for(additions.succeed(server, before))
         addition.keep(definition)
-    await additions.delete(additions.unused(engine.home, [before]))
+    await chore
     return server.definition
 
 
