@@ -2,6 +2,7 @@
 
     python -m tests.benchmarks.soak [--seconds 120] [--seed 1]
 
+Two of the clients go by HTTP: to a server whose web address is the first one's own address.
 The engine is spared for the last third, which is where its growth is measured.
 """
 
@@ -20,12 +21,13 @@ import psutil
 
 from tests.benchmarks.scratch import scratch_app
 from tests.support.app import PUPPET, eventually, is_gone
+from tests.support.web import add_url
 from tests.support.wire import WireClient, is_failure, text_of
 from tray.control.servers import RestartServer, SwitchServer
 from tray.system.errors import Refusal
 from tray.system.program import connector_command
 
-CLIENTS = 6
+CLIENTS, OVER_HTTP = 8, 2
 MIB = 1 << 20
 
 
@@ -38,7 +40,7 @@ class Caller(threading.Thread):
         self.should_leave = False
 
     def run(self):
-        command = connector_command(self.app.home, "puppet")
+        command = connector_command(self.app.home, "web" if self.number < OVER_HTTP else "puppet")
         while time.monotonic() < self.deadline:
             self.should_leave = False
             with WireClient(command, era=("legacy", "modern")[self.number % 2]) as client:
@@ -98,6 +100,7 @@ def main():
         record = Path.home() / "record"
         app.add("puppet", *PUPPET, "--record", record)
         idle_descriptors = app.engine().num_fds()
+        add_url(app, **json.loads(app.run("url", "puppet").stdout))
         deadline = time.monotonic() + args.seconds
         callers = [Caller(app, number, deadline) for number in range(CLIENTS)]
         for caller in callers:
@@ -110,6 +113,7 @@ def main():
                 memory.append(app.engine().memory_info().rss / MIB)
         for caller in callers:
             caller.join()
+        app.run("url", "puppet", "--off")
         eventually(lambda: not app.status("puppet").pids)
         time.sleep(1)
 
@@ -131,6 +135,7 @@ def main():
     del faults["nothing"]
     print(f"faults: {dict(faults)}")
     print(f"calls: {counts['calls']}, answered with an error: {counts['answered with an error']}")
+    print(f"of those, over HTTP: {sum(it.counts['calls'] for it in callers[:OVER_HTTP])}")
     print(f"engine memory over the last quarter: {memory[0]:.1f} to {memory[-1]:.1f} MiB")
     for name, count in bad.items():
         print(f"{name}: {count}")
