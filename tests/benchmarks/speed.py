@@ -105,6 +105,9 @@ def medians(times):
 def calls(app, args):
     app.add("puppet")
     commands = {"direct": PUPPET, "ours": connector_command(app.home, "puppet")}
+    app.add("ruled")
+    app.run("tool", "ruled", "whoami", "off")
+    commands["ours, with a tool off"] = connector_command(app.home, "ruled")
     if args.fastmcp:
         config = Path.home() / "mcp.json"
         entry = {"command": PUPPET[0], "args": [*PUPPET[1:], "--era", "legacy"]}

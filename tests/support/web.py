@@ -66,6 +66,13 @@ class WebServer:
         self.process.kill()
         self.process.wait()
 
+    def reset(self):
+        """For the next test: starting one takes longer than most tests do."""
+        if self.process.poll() is not None:
+            self.start()
+        visit(f"{self.origin}/reset")
+        return self
+
     def set(self, name, value):
         visit(f"{self.origin}/set?{name}={value}")
 

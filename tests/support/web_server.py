@@ -131,12 +131,13 @@ def greet(person: Annotated[Person, Resolve(lambda: Elicit("Who are you?", Perso
 
 @server.tool()
 async def toil(ctx: Context) -> str:
-    counts["toil"] += 1
+    mine = counts  # A later test has its own.
+    mine["toil"] += 1
     await ctx.report_progress(1, 2)
     try:
         await anyio.sleep_forever()
     finally:
-        counts["cancelled"] += 1
+        mine["cancelled"] += 1
 
 
 @server.tool()
@@ -162,12 +163,17 @@ async def app(scope, receive, send):
 
 
 def _control(scope):
+    global counts
     name, _, value = scope["query_string"].decode().partition("=")
     match scope["path"]:
         case "/set":
             settings[name] = value
         case "/expire":
             getattr(authority, name).clear()
+        case "/reset":
+            counts = collections.Counter()
+            settings.clear()
+            seen.clear()
         case "/facts":
             pass
         case _:

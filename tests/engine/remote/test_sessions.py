@@ -12,10 +12,15 @@ from tray.control.servers import EditServer
 KEY = "k3y-0f-the-user-9f8e7d"
 
 
-@pytest.fixture
-def web():
+@pytest.fixture(scope="module")
+def shared_web():
     with WebServer() as server:
         yield server
+
+
+@pytest.fixture
+def web(shared_web):
+    return shared_web.reset()
 
 
 @pytest.mark.parametrize("era", ERAS)

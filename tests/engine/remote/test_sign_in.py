@@ -14,10 +14,15 @@ from tray.control.sign_in import SignIn
 from tray.sources.drafts import Draft
 
 
-@pytest.fixture
-def web():
+@pytest.fixture(scope="module")
+def shared_web():
     with WebServer("oauth") as server:
         yield server
+
+
+@pytest.fixture
+def web(shared_web):
+    return shared_web.reset()
 
 
 @pytest.fixture
