@@ -113,7 +113,7 @@ def test_a_removed_server_tells_its_client_and_can_come_back(app):
     app.run("remove", "puppet")
     assert not psutil.pid_exists(pid)
     assert "puppet" not in listed(app)
-    assert "no server called “puppet”" in client.refusal()
+    assert "“puppet” has been removed" in client.refusal()
     app.add("puppet")
     assert client.call("echo", text="back") == "back"
 

@@ -76,6 +76,23 @@ def test_tools_that_only_one_client_was_given_are_shown_to_no_other(app, tmp_pat
     assert "for_this_project" in app.connect("puppet", client="first").tools()
 
 
+@pytest.mark.parametrize("era", ERAS)
+def test_a_client_hears_when_its_removed_server_is_back(app, era):
+    app.add("puppet")
+    client = app.connect("puppet", era=era)
+    client.call("echo")
+    app.run("remove", "puppet")
+    client.expect(CHANGED)
+    assert "has been removed" in client.refusal()
+    client.inbox.clear()
+
+    app.run("undo-remove", "puppet")
+
+    client.expect(CHANGED)
+    assert client.call("echo", text="back") == "back"
+    assert "removed" not in app.run("logs", "puppet").stdout
+
+
 def test_a_failure_is_still_shown_by_the_next_engine(app):
     app.add("broken", *PUPPET, "--fail-if", PUPPET[-1])
     app.run("quit")

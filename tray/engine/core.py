@@ -44,6 +44,8 @@ class Engine:
         self.guardian = Guardian(self)
         self.addresses = Addresses(self)
         self.watchers: set[Callable[[Event], None]] = set()
+        #: By a removed server's name: how to make each of its clients connect again.
+        self.stranded: dict[str, list[Callable[[], None]]] = {}
         #: One change to the definitions at a time.
         self.editing = asyncio.Lock()
         #: Set when the engine should end, for the reason in `farewell`.
@@ -65,6 +67,8 @@ class Engine:
 
     def adopt(self, definition: Definition) -> Server:
         self.servers[definition.name] = server = Server(self, definition)
+        for hang_up in self.stranded.pop(definition.name, ()):
+            hang_up()
         self.refresh_problems()
         return server
 

@@ -97,6 +97,9 @@ async def _leave(engine: Engine, peers: set[Peer]) -> None:
     await asyncio.gather(*(server.close(why) for server in engine.servers.values()))
     await engine.addresses.stop()
     await additions.end_all()
+    for peer in list(peers):
+        if peer.connection:  # Those of removed servers are still here.
+            peer.close()
     # Front ends are left to see the process end, which is how `quit` knows that all is over.
     if closing := [peer.closed for peer in peers if peer.connection]:
         await asyncio.wait(closing, timeout=FLUSH_SECONDS)

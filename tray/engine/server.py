@@ -167,6 +167,7 @@ class Server:
         await self.until(lambda: leaving.isdisjoint(self._processes))
 
     async def close(self, why: str, outage: Outage | None = None) -> None:
+        """With an outage, its clients stay and are told that, until it is back."""
         self._stop_check(why)
         self._dismiss(why, outage)
         if self._restarter:
@@ -300,8 +301,11 @@ class Server:
         for connection in list(self.connections):
             self.detach(connection, why)
             if outage:
+                connection.is_internal = True  # Its timeline is about to be deleted.
                 connection.relay.suspend(outage)
-            connection.hang_up()
+                self._engine.stranded.setdefault(self.name, []).append(connection.hang_up)
+            else:
+                connection.hang_up()
 
     def _watch_files(self) -> None:
         if self._restarter:
