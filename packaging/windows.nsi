@@ -25,6 +25,7 @@ InstallDir "$LOCALAPPDATA\Programs\MCP Tray"
 !insertmacro MUI_PAGE_WELCOME
 !insertmacro MUI_PAGE_INSTFILES
 !insertmacro MUI_PAGE_FINISH
+!define MUI_UNCONFIRMPAGE_TEXT_TOP "Your servers go back to their clients. Any that cannot run without MCP Tray, or needs a secret that the client's file never held, is taken out of the client."
 !insertmacro MUI_UNPAGE_CONFIRM
 !insertmacro MUI_UNPAGE_INSTFILES
 !insertmacro MUI_LANGUAGE English
@@ -85,12 +86,12 @@ SectionEnd
 
 Section Uninstall
   ${If} ${FileExists} "${CONSOLE}"
-    nsExec::ExecToStack '"${CONSOLE}" restore --all'
+    nsExec::ExecToStack '"${CONSOLE}" uninstall'
     Pop $0
     Pop $1
     DetailPrint $1
     ${If} $0 != 0
-    ${AndIfNot} ${Cmd} `MessageBox MB_YESNO|MB_ICONEXCLAMATION|MB_DEFBUTTON2 "Some servers could not be given back to their clients, and would stop working:$\n$\n$1$\n$\nUninstall anyway?" /SD IDNO IDYES`
+    ${AndIfNot} ${Cmd} `MessageBox MB_YESNO|MB_ICONEXCLAMATION|MB_DEFBUTTON2 "Some entries could not be taken out of their clients, and would stop working:$\n$\n$1$\n$\nUninstall anyway?" /SD IDNO IDYES`
       Abort "MCP Tray is still installed."
     ${EndIf}
   ${EndIf}

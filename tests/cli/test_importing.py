@@ -14,9 +14,11 @@ from tests.support.web import closed_port
 from tests.support.wire import WireClient
 from tray.clients.json_editor import JsonDocument
 from tray.clients.locations import Surroundings, locate
-from tray.control.clients import Place
+from tray.control.clients import ListChanges, Place, ReadChange, UndoChange
 from tray.control.importing import AskSharing, Import, Pick, PreviewImport
 from tray.control.servers import EditServer, ListServers
+from tray.link import engine_is_running
+from tray.system.autostart import login_item
 
 KEY, PASSWORD = "tide-7f3a9c1e5b", "pw-4d8e2a6c"
 DESKTOP = ("--client", "claude-desktop")
@@ -180,6 +182,50 @@ def test_claude_codes_lists_for_projects_are_imported_removed_and_restored(app, 
     app.run("undo-remove", "tide")
     app.run("restore", "--client", "claude-code")
     assert path.read_text() == text
+
+
+def test_many_lists_in_one_file_are_one_change_that_can_be_undone(app):
+    projects = {f"/p{n}": {"mcpServers": {"tide": puppet()}} for n in range(30)}
+    path = write("claude-code", json.dumps({"projects": projects}, indent=2))
+    original = path.read_bytes()
+    app.run("import", "--client", "claude-code")
+    (change,) = app.ask(ListChanges())
+    assert change.summary == "Imported tide"
+    assert any('"tide in /p29"' in line for line in app.ask(ReadChange(change.time)))
+    path.write_bytes(path.read_bytes() + b"\n")  # So that the backup is no exact undo.
+    assert app.ask(UndoChange(change.time)).changed
+    assert json.loads(path.read_bytes()) == json.loads(original)
+
+
+def test_an_uninstall_leaves_no_entry_of_ours_and_no_secret_in_a_new_place(app):
+    desktop = write("claude-desktop", {"tide": puppet("--token", KEY)})
+    cursor = write("cursor", {"theirs": puppet()})
+    originals = desktop.read_bytes(), cursor.read_bytes()
+    write("zed", "{ broken, and none of our business")
+    app.run("import", *DESKTOP)
+    app.run("register", "notes", *DESKTOP)
+    app.run("register", "tide", "--client", "cursor")
+    if has_file := sys.platform == "linux":
+        login_item(app.home).switch(True)
+    whole = cursor.read_bytes()
+    cursor.write_bytes(whole[:-2])
+    assert "cut short" in app.run("uninstall", status=1).stderr
+    cursor.write_bytes(whole)
+    assert "Removed tide from Cursor" in app.run("uninstall").stdout
+    assert (desktop.read_bytes(), cursor.read_bytes()) == originals
+    assert not engine_is_running(app.home)
+    assert not (has_file and login_item(app.home).is_on())
+
+
+def test_the_secrets_of_an_old_removal_go_without_another_removal(app):
+    write("cursor", {"tide": puppet("--token", KEY)})
+    app.run("import", "--client", "cursor")
+    app.run("remove", "tide")
+    app.run("quit")
+    removed = Path(app.home / "removed.json")
+    removed.write_text(re.sub(r'"time": [\d.]+', '"time": 1', removed.read_text()))
+    assert "removed lately" in app.run("undo-remove", "tide", status=1).stderr
+    assert not any(KEY in it.read_text() for it in Path(app.home / "secrets").iterdir())
 
 
 def test_a_failed_import_leaves_no_server_and_no_secret(app):

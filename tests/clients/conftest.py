@@ -3,7 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from tray.clients.listings import listings
 from tray.clients.locations import Surroundings, locate
+from tray.clients.registration import register, unregister
 from tray.clients.registry import Registry
 from tray.clients.reports import Place
 from tray.system.home import Home
@@ -30,13 +32,16 @@ class Desk:
         return path
 
     def register(self, client, server="notes", *, entry="", repair=False, **place):
-        return self.registry.register(server, Place(client, **place), entry, repair=repair)
+        return register(self.registry, server, Place(client, **place), entry, repair=repair)
 
     def unregister(self, client, server="notes", **place):
-        return self.registry.unregister(server, Place(client, **place))
+        return unregister(self.home, self.registry.locate(Place(client, **place)), server)
+
+    def listings(self):
+        return listings(self.registry)
 
     def listing(self, client, **place):
-        return next(e for e in self.registry.listings() if e.place == Place(client, **place))
+        return next(e for e in self.listings() if e.place == Place(client, **place))
 
 
 @pytest.fixture

@@ -84,7 +84,7 @@ def test_lm_studio_is_where_its_pointer_says(desk, user_home):
 
 def test_a_client_is_installed_once_it_has_left_a_trace(desk, user_home):
     def installed():
-        return [each.place.client for each in desk.registry.listings() if each.installed]
+        return [each.place.client for each in desk.listings() if each.installed]
 
     desk.unregister("cline")
     assert installed() == []

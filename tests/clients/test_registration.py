@@ -7,6 +7,7 @@ import pytest
 from tests.clients.conftest import CONFIGS, Desk
 from tray.clients.backups import Backups
 from tray.clients.json_editor import JsonDocument
+from tray.clients.registration import unregister_everywhere
 from tray.clients.table import CLIENTS
 from tray.system.errors import Refusal
 from tray.system.home import Home
@@ -239,7 +240,7 @@ def test_a_project_is_remembered_until_it_is_forgotten(desk, user_home):
     assert desk.listing("claude-code", project=str(project)).servers == {"notes": "notes"}
     assert desk.listing("cursor", project=str(project)).servers == {}
     desk.registry.forget_project(str(project))
-    assert [each.place.client for each in desk.registry.listings()] == [c.id for c in CLIENTS]
+    assert [each.place.client for each in desk.listings()] == [c.id for c in CLIENTS]
 
 
 def test_the_local_scope_is_filed_under_the_root_of_the_repository(desk, user_home):
@@ -284,11 +285,9 @@ def test_a_removed_server_leaves_every_file_that_can_be_edited(desk, user_home):
     desk.register("cursor", project=str(project))
     desk.register("cursor", "other")
     desk.file("zed", "cut-short.json")
-    notices = desk.registry.unregister_everywhere("notes")
+    notices = unregister_everywhere(desk.registry, "notes")
     assert sorted(notice.split()[0] for notice in notices) == ["Removed"] * 3 + ["notes"]
     assert any("may still be listed in Zed" in notice for notice in notices)
     assert desktop.read_bytes() == CLEAN
     assert not elsewhere.file("codex").exists()
-    assert [each.servers for each in desk.registry.listings() if each.servers] == [
-        {"other": "other"}
-    ]
+    assert [each.servers for each in desk.listings() if each.servers] == [{"other": "other"}]

@@ -12,7 +12,6 @@ from tray.clients.backups import Backups, Intent
 from tray.clients.json_editor import JsonDocument
 from tray.clients.locations import locate
 from tray.clients.reports import Place
-from tray.clients.syntax import Fault
 from tray.clients.writing import Edit, edit_file
 from tray.system.errors import Refusal
 
@@ -21,9 +20,9 @@ posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX modes and lin
 
 def edit(desk, client, change):
     def plan(content):
-        return Edit(Intent("register", "notes", ("notes",)), change(content), ())
+        return Edit(Intent("register", "notes", (("mcpServers", "notes"),)), change(content), ())
 
-    return edit_file(locate(Place(client), desk.surroundings), Backups(desk.home), plan)
+    return edit_file(desk.home, locate(Place(client), desk.surroundings), plan, "")
 
 
 def copies(desk):
@@ -49,8 +48,7 @@ def test_a_file_that_never_rests_is_left_to_its_writer(desk):
         path.write_bytes(content + b"x")
         return b"ours"
 
-    with pytest.raises(Fault, match="keeps changing"):
-        edit(desk, "cursor", change)
+    assert "keeps changing" in edit(desk, "cursor", change).refused.sentence
     assert set(path.read_text()) == {"x"}
     assert Backups(desk.home).changes() == copies(desk) == []
 
@@ -142,7 +140,7 @@ def test_a_backup_records_what_the_change_was(desk):
     before = path.read_bytes()
     outcome = desk.register("cursor", entry="jottings")
     (change,) = Backups(desk.home).changes()
-    assert change.intent == Intent("register", "notes", ("jottings",))
+    assert change.intent == Intent("register", "notes", (("mcpServers", "jottings"),))
     assert (change.target.path, change.mended) == (str(path), outcome.mended)
     assert change.digest == hashlib.sha256(path.read_bytes()).hexdigest()
     assert Backups(desk.home).before(change) == before

@@ -1,5 +1,6 @@
 """The commands that take a client's servers under management, give them back, and share them."""
 
+import contextlib
 from argparse import ArgumentParser, Namespace
 
 from msgspec.structs import replace
@@ -9,10 +10,14 @@ from tray.cli.clients import project_folder, report_outcome
 from tray.cli.commands import Commands, notice, show
 from tray.clients.table import CLIENTS
 from tray.control import importing as requests
-from tray.control.client import Control
+from tray.control.client import Control, EngineGone
 from tray.control.clients import Place
 from tray.control.importing import Offer, Pick, Transfer
+from tray.control.servers import StopEverything
+from tray.system.errors import Refusal
 from tray.system.home import Home
+
+_RESTORED = "Restored {entry} in {title} ({path})."
 
 
 def add_commands(commands: Commands) -> None:
@@ -29,11 +34,10 @@ def add_commands(commands: Commands) -> None:
     parser = commands.add("restore", _restore, "turn our entries into ones that run without us")
     _add_place(parser)
     parser.add_argument("--all", action="store_true", help="every client, in place of --client")
-    parser.add_argument(
-        "--with-secrets",
-        action="store_true",
-        help="also write secrets into files that they did not come from",
-    )
+    _add_with_secrets(parser)
+
+    about = "leave no entry of ours in any client, and quit: the step before removing the program"
+    _add_with_secrets(commands.add("uninstall", _uninstall, about))
 
     parser = commands.add("share", _share, "write a server's plain command into a project's file")
     parser.add_argument("name", metavar="NAME")
@@ -43,6 +47,11 @@ def add_commands(commands: Commands) -> None:
 
     parser = commands.add("undo-remove", _undo_remove, "bring back a server that was removed")
     parser.add_argument("name", metavar="NAME")
+
+
+def _add_with_secrets(parser: ArgumentParser) -> None:
+    about = "also write secrets into files that they did not come from"
+    parser.add_argument("--with-secrets", action="store_true", help=about)
 
 
 def _add_place(parser: ArgumentParser, *, client: bool = False, project: bool = False) -> None:
@@ -130,7 +139,28 @@ def _restore(home: Home, args: Namespace) -> int:
         transfers = control.ask(request)
     if not transfers:
         notice("There is nothing to restore.")
-    return _tell(transfers, "Restored {entry} in {title} ({path}).")
+    return _tell(transfers, _RESTORED)
+
+
+def _uninstall(home: Home, args: Namespace) -> None:
+    from tray.system.autostart import login_item
+    from tray.system.launcher import remove_launcher
+
+    with Control(home) as control:
+        transfers = control.ask(requests.Restore(with_secrets=args.with_secrets, remove_rest=True))
+        failed = _tell(transfers, _RESTORED)
+        if failed or any(it.reason and not it.removed for each in transfers for it in each.entries):
+            raise Refusal("Entries of MCP Tray may be left. Mend that, and uninstall again.")
+        login_item(home).switch(False)
+        try:
+            remove_launcher()
+        except Refusal as refusal:  # No reason to keep the program.
+            notice(str(refusal))
+        with contextlib.suppress(EngineGone):
+            control.ask(StopEverything())
+            while True:  # The link ends with the engine's process.
+                control.receive()
+    show(f"No client needs MCP Tray now, so remove the program. Your data stays in {home.path}.")
 
 
 def _tell(transfers: tuple[Transfer, ...], done: str) -> bool:
@@ -139,9 +169,11 @@ def _tell(transfers: tuple[Transfer, ...], done: str) -> bool:
     for transfer in transfers:
         outcome, title = transfer.outcome, transfer.title
         if outcome.refused:
-            notice(f"{outcome.refused.sentence} The file was left as it is.")
+            afterwards.append(f"{outcome.refused.sentence} The file was left as it is.")
         for it in transfer.entries:
-            if it.reason:
+            if it.removed:
+                show(f"Removed {it.entry} from {title} ({outcome.path}). {it.reason}")
+            elif it.reason:
                 advice = " To write it there, add: --with-secrets" if it.needs_consent else ""
                 notice(f"Left {it.entry} as it is in {title}. {it.reason}{advice}")
             else:

@@ -13,7 +13,7 @@ import msgspec
 from tray.catalog.stored import StoredFile
 from tray.clients.config import Config
 from tray.clients.locations import Target
-from tray.clients.syntax import Fault
+from tray.clients.syntax import Fault, Keys
 from tray.system.errors import Refusal
 from tray.system.files import write_atomically
 from tray.system.home import Home
@@ -25,13 +25,16 @@ MAX_CHANGES_PER_FILE = 20
 MAX_BYTES_PER_FILE = 128 * 2**20
 
 
+Action = Literal["register", "unregister", "import", "restore", "undo", "recover", "mend"]
+
+
 class Intent(msgspec.Struct, frozen=True):
     """What a change is for."""
 
-    action: Literal["register", "unregister", "import", "restore", "undo", "recover", "mend"]
+    action: Action
     server: str
-    #: The names of the entries that it adds, replaces or removes.
-    entries: tuple[str, ...]
+    #: The entries that it adds, replaces or removes, in any lists of the one file.
+    entries: tuple[Keys, ...]
     #: The list of servers was empty or missing before.
     first: bool = False
 
@@ -48,7 +51,11 @@ class Change(msgspec.Struct, frozen=True):
     #: The SHA-256 of what we wrote. While the file has it, the copy is an exact undo.
     digest: str
     #: What we made of each of the intent's entries. None: it is not there.
-    written: dict[str, Any]
+    written: tuple[Any, ...]
+
+    @property
+    def entries_after(self) -> dict[Keys, Any]:
+        return dict(zip(self.intent.entries, self.written, strict=True))
 
 
 def digest(content: bytes | None) -> str:
@@ -70,7 +77,7 @@ class Backups:
     def before(self, change: Change) -> bytes | None:
         return (self._folder / change.copy).read_bytes() if change.copy else None
 
-    def entries_before(self, change: Change) -> dict[str, Any]:
+    def entries_before(self, change: Change) -> dict[Keys, Any]:
         return _entries(change.target, self.before(change), change.intent.entries)
 
     @contextlib.contextmanager
@@ -93,7 +100,7 @@ class Backups:
             copy="" if before is None else name,
             size=len(before or b""),
             digest=digest(after),
-            written=_entries(target, after, intent.entries),
+            written=tuple(_entries(target, after, intent.entries).values()),
         )
         try:
             self._keep(change, before)
@@ -126,12 +133,13 @@ class Backups:
                     (self._folder / change.copy).unlink(missing_ok=True)
 
 
-def _entries(target: Target, content: bytes | None, names: tuple[str, ...]) -> dict[str, Any]:
+def _entries(target: Target, content: bytes | None, wanted: tuple[Keys, ...]) -> dict[Keys, Any]:
     """None for each that is not there, or is in a file that cannot be read."""
-    entries = {}
-    with contextlib.suppress(Fault):
-        entries = Config(target, content, keep_comments=True).entries
-    return {name: entries.get(name) for name in names}
+    try:
+        config = Config(target, content, keep_comments=True)
+        return {keys: config.entry(keys) for keys in wanted}
+    except Fault:
+        return dict.fromkeys(wanted)
 
 
 def _within_bounds(changes: list[Change]) -> tuple[list[Change], list[Change]]:

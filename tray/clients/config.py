@@ -2,9 +2,7 @@
 
 import codecs
 import json
-import os
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -15,9 +13,6 @@ from tray.clients.locations import Target
 from tray.clients.reports import FileRefusal, Problem
 from tray.clients.syntax import Document, Fault, Keys, line_at, spliced
 from tray.clients.toml_editor import TomlDocument
-
-#: A value of this many characters is worth leaving out while others are edited.
-_ABRIDGED_FROM = 64
 
 
 class Flaw(msgspec.Struct, frozen=True):
@@ -76,46 +71,80 @@ class Config:
     def other_settings(self) -> dict[str, Any]:
         return _changed(self._as_saved.data, self.target.keys, None)
 
-    def line(self, entry: str) -> int:
-        return self._as_saved.line((*self.target.keys, entry))
+    def line(self, keys: Keys) -> int:
+        return self._as_saved.line(keys)
+
+    def entry(self, keys: Keys) -> Any:
+        """In any list of the file. None: it is not there."""
+        return self.entries_at(keys[:-1]).get(keys[-1])
+
+    @property
+    def mends(self) -> tuple[str, ...]:
+        """A sentence for each flaw, once an edit has put it right."""
+        return tuple(flaw.mended for flaw in self.flaws)
+
+    def refuse_unconsented(self) -> None:
+        for flaw in self.flaws:
+            if flaw.needs_consent:
+                raise FileRefusal(problem(self.target, flaw.cause, flaw.line, repairable=True))
 
     def mended(self) -> bytes:
         return self._mark + self._document.text.encode()
 
     def edited(self, changes: dict[str, Any]) -> bytes:
         """With these entries set, or removed for None. The result is parsed and compared."""
-        small, completed = self.abridged() if len(changes) > 1 else (self, lambda content: content)
-        document = small._document
+        if len(changes) < 2:
+            return self._edited(changes)
+        return self.with_lists([self.target], lambda part: part._edited(changes))[0]
+
+    def with_lists(
+        self, lists: Iterable[Target], change: Callable[["Config"], bytes]
+    ) -> tuple[bytes, tuple[Keys, ...]]:
+        """The file after `change` has been made to each list, and the entries that then differ.
+
+        `change` gets a list as a small file of its own, so that a large one is parsed only once.
+        """
+        document, expected = self._document, self._document.data
+        splices, others = [], []
+        touched: list[Keys] = []
+
+        def changed(target: Target, content: bytes) -> Config:
+            old = Config(target, content, keep_comments=True)
+            new = Config(target, change(old), keep_comments=True)
+            names = old.entries | new.entries
+            touched.extend(
+                target.keys_of(it for it in names if old.entries.get(it) != new.entries.get(it))
+            )
+            return new
+
+        for target in lists:
+            self.entries_at(target.keys)  # Refuses with the line that it has in the whole file.
+            if isinstance(document, JsonDocument) and (span := document.span(target.keys)):
+                part = changed(target, document.excerpt(target.keys).encode())
+                splices.append((*span, part._list_text()))
+                expected = _changed(expected, target.keys, part.entries)
+            else:
+                others.append(target)
+        if touched:
+            document = self._checked(spliced(document.text, splices), expected)
+        content = self._mark + document.text.encode()
+        for target in others:
+            content = changed(target, content).mended()
+        return content, tuple(touched)
+
+    def _list_text(self) -> str:
+        document = self._document
+        if not (isinstance(document, JsonDocument) and (span := document.span(self.target.keys))):
+            raise _unsafe()
+        return document.text[slice(*span)]
+
+    def _edited(self, changes: dict[str, Any]) -> bytes:
+        document = self._document
         for name, entry in changes.items():
             keys = (*self.target.keys, name)
             text = document.remove(keys) if entry is None else document.put(keys, entry)
             document = self._checked(text, _changed(document.data, keys, entry))
-        return completed(self._mark + document.text.encode())
-
-    def abridged(self) -> tuple["Config", Callable[[bytes], bytes]]:
-        """For making many edits: the file less its large parts that hold no entry of this list,
-        and a function that puts those back into the edited content and checks the result."""
-        document = self._document
-        spans = document.beside(self.target.keys) if isinstance(document, JsonDocument) else []
-        if not (spans := [(start, end) for start, end in spans if end - start > _ABRIDGED_FROM]):
-            return self, lambda content: content
-        mark = os.urandom(8).hex()
-        cuts = ((start, end, f'"{mark}{number}"') for number, (start, end) in enumerate(spans))
-        small = Config(
-            self.target, self._mark + spliced(document.text, cuts).encode(), keep_comments=True
-        )
-
-        def completed(content: bytes) -> bytes:
-            edited = Config(self.target, content, keep_comments=True)
-            text = re.sub(
-                f'"{mark}(\\d+)"',
-                lambda found: document.text[slice(*spans[int(found[1])])],
-                edited._document.text,
-            )
-            self._checked(text, _changed(document.data, self.target.keys, edited.entries))
-            return self._mark + text.encode()
-
-        return small, completed
+        return self._mark + document.text.encode()
 
     def would_become(self, name: str, entry: Any) -> bytes:
         """Like `edited` but unchecked, to compare and never to write."""

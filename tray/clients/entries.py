@@ -3,11 +3,13 @@
 import itertools
 import os
 from collections.abc import Container
-from typing import Any
+from typing import Any, TypeVar
 
 from tray.clients.table import Client
 from tray.system.home import Home
 from tray.system.program import connector_command
+
+Name = TypeVar("Name")
 
 #: Short enough for a number to follow within the 64 characters of a name.
 MAX_STEM = 50
@@ -21,7 +23,7 @@ def our_entry(
     return (old or client.fields) | {"command": command, "args": args}
 
 
-def our_servers(entries: dict[str, Any], home: Home) -> dict[str, str]:
+def our_servers(entries: dict[Name, Any], home: Home) -> dict[Name, str]:
     """The server behind each entry of ours. One for another home is not: it may be a teammate's."""
     connectors = ((name, connector_in(entry)) for name, entry in entries.items())
     return {name: it[0] for name, it in connectors if it and _same_folder(it[1], home.path)}

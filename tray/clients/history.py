@@ -5,11 +5,15 @@ import json
 from functools import partial
 from typing import Any
 
+from msgspec.structs import replace
+
 from tray.catalog.credentials import values_to_mask
 from tray.clients.backups import Backups, Change, Intent, digest
 from tray.clients.config import Config, problem
+from tray.clients.remote import MASK
 from tray.clients.reports import ChangeReport, FileRefusal, Outcome
-from tray.clients.writing import Edit, attempt_edit
+from tray.clients.syntax import Keys
+from tray.clients.writing import Edit, edit_file
 from tray.system.errors import Refusal
 from tray.system.home import Home
 
@@ -35,13 +39,14 @@ class History:
     def difference(self, time: float) -> list[str]:
         """The changed entries as lines of JSON, each led by "+", "-" or a space."""
         change = self._find(time)
-        old, new = _lines(self._backups.entries_before(change)), _lines(change.written)
+        old = _lines(change, self._backups.entries_before(change))
+        new = _lines(change, change.entries_after)
         return list(difflib.unified_diff(old, new, n=len(old) + len(new), lineterm=""))[3:]
 
     def undo(self, time: float) -> Outcome:
         change = self._find(time)
         target = change.target
-        return attempt_edit(self._home, target, partial(self._plan, change), target.client.reload)
+        return edit_file(self._home, target, partial(self._plan, change), target.client.reload)
 
     def _plan(self, change: Change, content: bytes | None) -> Edit:
         intent = Intent("undo", change.intent.server, change.intent.entries)
@@ -50,12 +55,18 @@ class History:
         # The file has moved on. Only the entries go back, and only if they are as we left them.
         config = Config(change.target, content, keep_comments=True)
         before = self._backups.entries_before(change)
-        for name, written in change.written.items():
-            if config.entries.get(name) not in (written, before[name]):
-                cause = f"“{name}” has been changed again since, and undoing would lose that change"
-                raise FileRefusal(problem(change.target, cause, config.line(name)))
-        changes = {name: old for name, old in before.items() if config.entries.get(name) != old}
-        return Edit(intent, config.edited(changes), tuple(flaw.mended for flaw in config.flaws))
+        lists: dict[Keys, dict[str, Any]] = {}
+        for keys, written in change.entries_after.items():
+            if (now := config.entry(keys)) not in (written, before[keys]):
+                cause = f"“{keys[-1]}” has been changed again since, and undoing would lose that"
+                raise FileRefusal(problem(change.target, f"{cause} change", config.line(keys)))
+            if now != before[keys]:
+                lists.setdefault(keys[:-1], {})[keys[-1]] = before[keys]
+        after, _ = config.with_lists(
+            (replace(change.target, keys=keys) for keys in lists),
+            lambda part: part.edited(lists[part.target.keys]),
+        )
+        return Edit(intent, after, config.mends)
 
     def _find(self, time: float) -> Change:
         for change in self._backups.changes():
@@ -66,17 +77,22 @@ class History:
 
 def _report(change: Change) -> ChangeReport:
     target, intent = change.target, change.intent
-    summary = _SUMMARIES[intent.action].format(", ".join(intent.entries))
+    names = dict.fromkeys(keys[-1] for keys in intent.entries)
+    summary = _SUMMARIES[intent.action].format(", ".join(names))
     return ChangeReport(
         change.time, target.place, target.client.title, target.path, summary, change.mended
     )
 
 
-def _lines(entries: dict[str, Any]) -> list[str]:
-    present = {name: entry for name, entry in entries.items() if entry is not None}
+def _lines(change: Change, entries: dict[Keys, Any]) -> list[str]:
+    present = {
+        keys[-1] if keys[:-1] == change.target.keys else f"{keys[-1]} in {keys[1]}": entry
+        for keys, entry in entries.items()
+        if entry is not None
+    }
     text = json.dumps(present, indent=2, ensure_ascii=False, default=str)
     for value in sorted(_credentials(present), key=len, reverse=True):
-        text = text.replace(json.dumps(value, ensure_ascii=False)[1:-1], "••••••")
+        text = text.replace(json.dumps(value, ensure_ascii=False)[1:-1], MASK)
     return [line[2:] for line in text.splitlines()[1:-1]]
 
 

@@ -11,21 +11,17 @@ from msgspec.structs import replace
 
 from tray.catalog.definition import Definition
 from tray.catalog.placeholders import filled
-from tray.clients.backups import Intent
 from tray.clients.config import Config, problem
 from tray.clients.entries import our_entry, our_servers
 from tray.clients.foreign import LeftAlone, Reading, read_entry, runs_alike, server_name
-from tray.clients.locations import Target
+from tray.clients.locations import Target, by_file
 from tray.clients.receipts import Receipt, Receipts
-from tray.clients.registration import is_teams, mended, next_step_for, refuse_unconsented
 from tray.clients.registry import Contents, Registry
 from tray.clients.remote import MASK, shown_address
-from tray.clients.reports import FileRefusal, Outcome, Problem
+from tray.clients.reports import Candidate, FileRefusal, Moved, Offer, Outcome, Problem
 from tray.clients.rewriting import patch_for, rewritten
-from tray.clients.transfers import Candidate, Moved, Offer, Pick
-from tray.clients.writing import Edit, attempt_edit
+from tray.clients.writing import edit_lists
 from tray.system.errors import Refusal
-from tray.system.home import Home
 
 #: The values of a server's secrets. May block, and refuses if the keychain is locked.
 ReadSecrets = Callable[[Definition], dict[str, str]]
@@ -56,28 +52,32 @@ class Importer:
     """Each plan counts on the servers of the plans before it."""
 
     def __init__(
-        self, home: Home, registry: Registry, servers: Iterable[Definition], secrets: ReadSecrets
+        self, registry: Registry, servers: Iterable[Definition], secrets: ReadSecrets
     ) -> None:
-        self._home = home
         self._registry = registry
-        self._servers = {server.name.lower(): server for server in servers}
+        self._names: set[str] = set()
+        self._by_program: dict[tuple[object, ...], list[Definition]] = {}
         self._read_secrets = secrets
         self._planned_secrets: dict[str, dict[str, str]] = {}
+        for server in servers:
+            self._know(server)
 
     def preview(self, client: str, project: str) -> tuple[Offer, ...]:
-        lists = self._registry.read(self._registry.lists(client, project))
-        plans = (self._plan(target, it, it.entries) for target, it in lists.items())
+        found = self._registry.read(self._registry.lists(client, project))
+        # A file at a time, as they are imported, so that the servers get the same names.
+        targets = (target for lists in by_file(found) for target in lists)
+        plans = (self._plan(it, found[it], found[it].entries) for it in targets)
         return tuple(_offer(plan) for plan in plans if plan.moves() or plan.problem)
 
-    def plan(self, pick: Pick) -> Plan:
-        target = self._registry.find(pick.place)
-        return self._plan(target, self._registry.read([target])[target], pick.entries)
+    def plans(self, picks: dict[Target, list[str]]) -> list[Plan]:
+        found = self._registry.read(list(picks))
+        return [self._plan(target, found[target], names) for target, names in picks.items()]
 
     def _plan(self, target: Target, contents: Contents, names: Collection[str]) -> Plan:
         unconsented = (problem(target, f.cause, f.line) for f in contents.flaws if f.needs_consent)
         if trouble := contents.fault or next(unconsented, None):
             return Plan(target, problem=trouble)
-        ours = our_servers(contents.entries, self._home)
+        ours = our_servers(contents.entries, self._registry.home)
         readings, reasons = {}, {}
         for name in names:
             try:
@@ -93,13 +93,18 @@ class Importer:
         return Plan(target, arrivals, reasons)
 
     def _settle(self, entry: Any, reading: Reading) -> Arrival:
-        twin = next((it for it in self._servers.values() if self._is_twin(it, reading)), None)
-        name = twin.name if twin else server_name(reading.definition.name, self._servers)
+        similar = self._by_program.get(_program(reading.definition), [])
+        twin = next((it for it in similar if self._is_twin(it, reading)), None)
+        name = twin.name if twin else server_name(reading.definition.name, self._names)
         definition = replace(reading.definition, name=name)
         if not twin:
-            self._servers[name.lower()] = definition
+            self._know(definition)
             self._planned_secrets[name] = reading.secrets
         return Arrival(entry, replace(reading, definition=definition), merged=bool(twin))
+
+    def _know(self, server: Definition) -> None:
+        self._names.add(server.name.lower())
+        self._by_program.setdefault(_program(server), []).append(server)
 
     def _is_twin(self, server: Definition, reading: Reading) -> bool:
         wanted = reading.definition
@@ -112,31 +117,37 @@ class Importer:
         )
 
 
-def carry_out(home: Home, registry: Registry, plan: Plan) -> Outcome:
-    """Point the entries at their servers, which must exist by now."""
-    target = plan.target
+def carry_out(registry: Registry, plans: list[Plan]) -> Outcome:
+    """Point the entries of one file's lists at their servers, which must exist by now."""
+    home, arrivals = registry.home, {plan.target: plan.arrivals for plan in plans}
+    receipts: dict[tuple[Target, str], Receipt] = {}
 
-    def edit(content: bytes | None) -> Edit:
-        config = Config(target, content)
-        refuse_unconsented(config, repairable=False)
-        small, completed = config.abridged()
-        entries, receipts = {}, []
-        for name, arrival in plan.arrivals.items():
+    def change(config: Config) -> bytes:
+        target, entries = config.target, {}
+        for name, arrival in arrivals[target].items():
             if config.entries.get(name) != arrival.entry:
                 raise FileRefusal(problem(target, f"“{name}” has just changed, so try again"))
             reading, server = arrival.reading, arrival.reading.definition.name
             entries[name] = our_entry(target.client, home, server, reading.rest)
-            patch = patch_for(small, name, entries[name])
-            receipts.append(Receipt.of(target, name, server, reading.secrets, patch))
-        after = completed(rewritten(small, entries))
-        Receipts(home).add(receipts)
-        return Edit(Intent("import", "", tuple(entries)), after, mended(config))
+            patch = patch_for(config, name, entries[name])
+            receipts[target, name] = Receipt.of(target, name, server, reading.secrets, patch)
+        return rewritten(config, entries)
 
-    outcome = attempt_edit(home, target, edit, next_step_for(target))
-    if outcome.changed and target.place.project:
-        with contextlib.suppress(Refusal):  # Claude Code keeps the lists of folders that are gone.
-            registry.add_project(target.place.project)
+    def keep_receipts() -> None:
+        Receipts(home).add(receipts.values())
+
+    step = plans[0].target.next_step
+    outcome = edit_lists(home, list(arrivals), change, "import", step, before_writing=keep_receipts)
+    if outcome.changed:
+        with contextlib.suppress(
+            Refusal
+        ):  # A refusal would delete the servers that are in use now.
+            registry.remember(it.place.project for it in arrivals if it.place.project)
     return outcome
+
+
+def _program(server: Definition) -> tuple[object, ...]:
+    return server.command, server.args, server.url
 
 
 def _offer(plan: Plan) -> Offer:
@@ -144,9 +155,7 @@ def _offer(plan: Plan) -> Offer:
     candidates = [_candidate(name, arrival) for name, arrival in plan.arrivals.items()]
     candidates += [Candidate(name, reason=reason) for name, reason in plan.reasons.items()]
     title = target.client.title
-    return Offer(
-        target.place, title, target.path, tuple(candidates), is_teams(target), plan.problem
-    )
+    return Offer(target.place, title, target.path, tuple(candidates), target.is_teams, plan.problem)
 
 
 def _candidate(name: str, arrival: Arrival) -> Candidate:

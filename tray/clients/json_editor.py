@@ -90,14 +90,25 @@ class JsonDocument:
             cuts = [(parent.open + 1, parent.close, "")]
         return spliced(self.text, cuts)
 
-    def beside(self, keys: Keys) -> list[Span]:
-        """The values of the other members of each object on the way to `keys`."""
-        spans = []
+    def span(self, keys: Keys) -> Span | None:
+        """Of that member's value, if it is an object."""
+        parent, rest = self._descend(keys)
+        member = parent.members.get(rest[0]) if len(rest) == 1 else None
+        return (member.value, member.end) if member and self._bare[member.value] == "{" else None
+
+    def excerpt(self, keys: Keys) -> str:
+        """A document of only the member at `keys`, which has a `span`, laid out like this one."""
+        parent = self._root()
+        name, first = next(iter(parent.members.items()))
+        # The first member of all sets the layout, so it stays, without its value.
+        text = self.text[: first.start] if name == keys[0] else self.text[: first.value] + "0,"
         for depth, key in enumerate(keys, 1):
-            parent, rest = self._descend(keys[:depth])
-            if len(rest) == 1:
-                spans += [(it.value, it.end) for name, it in parent.members.items() if name != key]
-        return spans
+            member = parent.members[key]
+            is_placed = member is first or self._indent(member.start) is None
+            start = member.start if is_placed else self._line_break_before(member.start)
+            text += self.text[start : member.end if depth == len(keys) else member.value + 1]
+            parent = self._object(member.value)
+        return text + "}" * len(keys)
 
     def without(self, spans: list[Span]) -> str:
         """The text less these comments or commas, and less any line that one had to itself."""

@@ -76,6 +76,36 @@ class Target(msgspec.Struct, frozen=True):
     def lock(self) -> Lock:
         return Lock.NONE if self.in_project else self.client.lock
 
+    @property
+    def whole_file(self) -> "Target":
+        """For a private list of a project: the user's own, which is in the same file."""
+        own = Target(Place(self.place.client), self.path, (self.client.key,))
+        return own if self.place.local else self
+
+    @property
+    def is_teams(self) -> bool:
+        """Whether it is a project's file inside a git work tree."""
+        folders = Path(self.path).parents if self.in_project else ()
+        return any(os.path.exists(folder / ".git") for folder in folders)
+
+    @property
+    def next_step(self) -> str:
+        """After an entry of ours has been written."""
+        step = (self.in_project and self.client.approval) or self.client.reload
+        if self.is_teams:
+            return f"The entry works on this machine alone, so do not commit it. {step}".strip()
+        return step
+
+    def keys_of(self, entries: Iterable[str]) -> tuple[Keys, ...]:
+        return tuple((*self.keys, name) for name in entries)
+
+
+def by_file(lists: Iterable[Target]) -> list[list[Target]]:
+    files: dict[Target, list[Target]] = {}
+    for target in lists:
+        files.setdefault(target.whole_file, []).append(target)
+    return list(files.values())
+
 
 def candidates(client: Client, surroundings: Surroundings) -> list[PurePath]:
     return surroundings.spell_out(client.overrides)[:1] or surroundings.spell_out(client.files)

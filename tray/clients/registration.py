@@ -1,97 +1,134 @@
-"""Adding our entry for a server to one list, and taking it out again."""
+"""Adding our entry for a server to a list, keeping it working, and taking it out again."""
 
 import contextlib
 import os
-from functools import partial
-from pathlib import Path
 from typing import Any
 
+from tray.catalog.definition import check_name
 from tray.catalog.store import Store
 from tray.clients.backups import Backups, Intent
 from tray.clients.config import Config, problem
 from tray.clients.entries import free_name, our_entry, our_servers
-from tray.clients.locations import Target
+from tray.clients.locations import Target, by_file
 from tray.clients.receipts import Receipts
-from tray.clients.reports import FileRefusal, Outcome
+from tray.clients.registry import Registry
+from tray.clients.reports import FileRefusal, Outcome, Place
 from tray.clients.syntax import Fault
 from tray.clients.table import Client
-from tray.clients.writing import Edit, attempt_edit
+from tray.clients.writing import Edit, edit_file, edit_lists
 from tray.system.home import Home
 
 
-def register(home: Home, target: Target, server: str, name: str, *, repair: bool) -> Outcome:
+def register(registry: Registry, server: str, place: Place, name: str, *, repair: bool) -> Outcome:
     """If the server is there already, under whatever name, that entry is brought up to date."""
-    plan = partial(_add, home, target, server, name, repair)
-    return attempt_edit(home, target, plan, next_step_for(target))
+    check_name(wanted := name or server)
+    home, target = registry.home, registry.locate(place)
+    client = target.client
+    if folder := target.place.project:
+        registry.add_project(folder)
 
+    def plan(content: bytes | None) -> Edit:
+        config = Config(target, content)
+        if not repair:
+            config.refuse_unconsented()
+        name = entry_name(home, config, server, wanted)
+        old = config.entries.get(name)
+        new = our_entry(client, home, server, old or client.fields | _left_to(client, home, server))
+        intent = Intent("register", server, target.keys_of([name]), first=not config.entries)
+        return Edit(intent, config.edited({} if new == old else {name: new}), config.mends)
 
-def put_back(home: Home, target: Target, server: str, name: str, entry: dict[str, Any]) -> Outcome:
-    """An entry that was removed with its server, under another name if its own is taken now."""
-
-    def plan(content: bytes | None) -> Edit | None:
-        config = Config(target, content, keep_comments=True)
-        if our_servers(config.entries, home).get(name) == server:
-            return None
-        free = free_name(name, config.entries) if name in config.entries else name
-        after = config.edited({free: our_entry(target.client, home, server, entry)})
-        return Edit(Intent("register", server, (free,)), after, mended(config))
-
-    if target.in_project and not os.path.isdir(target.place.project):
-        return Outcome(target.path, refused=problem(target, "the project's folder is gone"))
-    return attempt_edit(home, target, plan, next_step_for(target))
+    return edit_file(home, target, plan, target.next_step)
 
 
 def unregister(home: Home, target: Target, server: str) -> Outcome:
     if not os.path.lexists(target.path):  # Locking it would make the client's folder.
         return Outcome(target.path)
-    return attempt_edit(home, target, partial(_remove, home, target, server), target.client.reload)
+
+    def plan(content: bytes | None) -> Edit | None:
+        config = Config(target, content, keep_comments=True)
+        if not (names := _entries_for(server, config, home)):
+            return None
+        if len(config.entries) == 1 and (original := _before_first_entry(config, Backups(home))):
+            after = None if original.content is None else original.mended()
+        else:
+            after = config.edited(dict.fromkeys(names))
+        return Edit(Intent("unregister", server, target.keys_of(names)), after, config.mends)
+
+    return edit_file(home, target, plan, target.client.reload)
 
 
-def is_teams(target: Target) -> bool:
-    """Whether it is a project's file inside a git work tree."""
-    folders = Path(target.path).parents if target.in_project else ()
-    return any(os.path.exists(folder / ".git") for folder in folders)
+def unregister_everywhere(registry: Registry, server: str) -> list[str]:
+    """Returns sentences for the user. A file that is refused does not stop the rest."""
+    home, notices = registry.home, []
+    used = {
+        it.target.path
+        for it in Backups(home).changes()
+        if server in our_servers(it.entries_after, home).values()
+    }
+
+    def without(config: Config) -> bytes:
+        return config.edited(dict.fromkeys(_entries_for(server, config, home)))
+
+    found = registry.read(registry.every_list())
+    for lists in by_file(found):
+        client, path = lists[0].client, lists[0].path
+        faults = (found[it].fault for it in lists if path in used)
+        outcome = Outcome(path, refused=next(filter(None, faults), None))
+        match [it for it in lists if server in our_servers(found[it].entries, home).values()]:
+            case [only]:
+                outcome = unregister(home, only, server)
+            case [_, *_] as several:
+                outcome = edit_lists(home, several, without, "unregister", client.reload, server)
+        if outcome.changed:
+            notices.append(told(f"Removed {server} from {client.title}", outcome))
+        elif trouble := outcome.refused:
+            notices.append(f"{server} may still be listed in {client.title}. {trouble.sentence}")
+    return notices
 
 
-def next_step_for(target: Target) -> str:
-    """After an entry of ours has been written."""
-    step = (target.in_project and target.client.approval) or target.client.reload
-    if is_teams(target):
-        return f"The entry works on this machine alone, so do not commit it. {step}".strip()
-    return step
+def mend_moved_entries(registry: Registry) -> list[str]:
+    """After our own program has moved. Returns sentences for the user."""
+    home, notices = registry.home, []
 
+    def lost(entries: dict[str, Any]) -> dict[str, str]:
+        # One that names another installation which is still there works, and may be on purpose.
+        return {
+            name: server
+            for name, server in our_servers(entries, home).items()
+            if os.path.isabs(it := str(entries[name].get("command"))) and not os.path.exists(it)
+        }
 
-def refuse_unconsented(config: Config, *, repairable: bool) -> None:
-    for flaw in config.flaws:
-        if flaw.needs_consent:
-            raise FileRefusal(problem(config.target, flaw.cause, flaw.line, repairable=repairable))
+    def mended(config: Config) -> bytes:
+        client, old = config.target.client, config.entries
+        return config.edited(
+            {k: our_entry(client, home, it, old[k]) for k, it in lost(old).items()}
+        )
+
+    found = registry.read(registry.every_list())
+    for lists in by_file(target for target, it in found.items() if lost(it.entries)):
+        client = lists[0].client
+        if edit_lists(home, lists, mended, "mend", client.reload).changed:
+            updated = f"MCP Tray has moved, so its entries in {client.title} were updated."
+            notices.append(f"{updated} {client.reload}".strip())
+    return notices
 
 
 def entry_name(home: Home, config: Config, server: str, wanted: str) -> str:
     """That of our entry for the server, or else `wanted` if it is free."""
-    client = config.target.client
-    taken = {*config.entries, *client.reserved_names}
+    target = config.target
+    taken = {*config.entries, *target.client.reserved_names}
     if present := _entries_for(server, config, home):
         return present[0]
     if wanted in taken:
-        cause = f"{client.title} already has a server called “{wanted}”"
-        other = free_name(wanted, taken)
-        raise FileRefusal(problem(config.target, cause, config.line(wanted), other_name=other))
+        cause = f"{target.client.title} already has a server called “{wanted}”"
+        line = config.line((*target.keys, wanted))
+        raise FileRefusal(problem(target, cause, line, other_name=free_name(wanted, taken)))
     return wanted
 
 
-def _add(
-    home: Home, target: Target, server: str, name: str, repair: bool, content: bytes | None
-) -> Edit:
-    config = Config(target, content)
-    client = target.client
-    if not repair:
-        refuse_unconsented(config, repairable=True)
-    name = entry_name(home, config, server, name)
-    old = config.entries.get(name)
-    entry = our_entry(client, home, server, old or client.fields | _left_to(client, home, server))
-    intent = Intent("register", server, (name,), first=not config.entries)
-    return Edit(intent, config.edited({} if entry == old else {name: entry}), mended(config))
+def told(deed: str, outcome: Outcome) -> str:
+    """What was done to a file, with all that follows from it."""
+    return " ".join([f"{deed} ({outcome.path}).", *outcome.mended, outcome.next_step]).strip()
 
 
 def _left_to(client: Client, home: Home, server: str) -> dict[str, Any]:
@@ -99,17 +136,6 @@ def _left_to(client: Client, home: Home, server: str) -> dict[str, Any]:
     if not any(it.server == server and it.target.client == client for it in Receipts(home).all()):
         return {}
     return next((it.left_to_client for it in Store(home).load() if it.name == server), {})
-
-
-def _remove(home: Home, target: Target, server: str, content: bytes | None) -> Edit | None:
-    config = Config(target, content, keep_comments=True)
-    if not (names := _entries_for(server, config, home)):
-        return None
-    if len(config.entries) == 1 and (original := _before_first_entry(config, Backups(home))):
-        after = None if original.content is None else original.mended()
-    else:
-        after = config.edited(dict.fromkeys(names))
-    return Edit(Intent("unregister", server, names), after, mended(config))
 
 
 def _before_first_entry(config: Config, backups: Backups) -> Config | None:
@@ -130,7 +156,3 @@ def _before_first_entry(config: Config, backups: Backups) -> Config | None:
 
 def _entries_for(server: str, config: Config, home: Home) -> tuple[str, ...]:
     return tuple(name for name, each in our_servers(config.entries, home).items() if each == server)
-
-
-def mended(config: Config) -> tuple[str, ...]:
-    return tuple(flaw.mended for flaw in config.flaws)

@@ -1,5 +1,6 @@
 """Servers that were removed a short while ago, kept so that the removal can be undone."""
 
+import os
 import time
 from pathlib import Path
 from typing import Any
@@ -9,10 +10,13 @@ import msgspec
 from tray.catalog.definition import Definition
 from tray.catalog.secrets import Secrets
 from tray.catalog.stored import StoredFile
-from tray.clients import registration
-from tray.clients.entries import our_servers
-from tray.clients.locations import Target
+from tray.clients.config import Config, problem
+from tray.clients.entries import free_name, our_entry, our_servers
+from tray.clients.locations import Target, by_file
+from tray.clients.registration import told
 from tray.clients.registry import Registry
+from tray.clients.reports import Outcome
+from tray.clients.writing import edit_lists
 from tray.system.errors import Refusal
 from tray.system.home import Home
 
@@ -59,27 +63,54 @@ class Removals:
     def put_back(self, removal: Removal) -> list[str]:
         """Its entries, once the server exists again. Returns sentences for the user."""
         server = removal.definition.name
-        notices = []
+        home, notices = self._home, []
+        wanted: dict[Target, dict[str, Any]] = {}
         for target, name, entry in removal.entries:
-            outcome = registration.put_back(self._home, target, server, name, entry)
-            title = target.client.title
+            wanted.setdefault(target, {})[name] = entry
+
+        def change(config: Config) -> bytes:
+            """An entry whose name is taken now gets another."""
+            added: dict[str, Any] = {}
+            for name, entry in wanted[config.target].items():
+                if our_servers(config.entries, home).get(name) != server:
+                    taken = config.entries | added
+                    free = free_name(name, taken) if name in taken else name
+                    added[free] = our_entry(config.target.client, home, server, entry)
+            return config.edited(added)
+
+        for lists in by_file(wanted):
+            first, title = lists[0], lists[0].client.title
+            if first.in_project and not os.path.isdir(first.place.project):
+                gone = problem(first, "the project's folder is gone")
+                outcome = Outcome(first.path, refused=gone)
+            else:
+                outcome = edit_lists(home, lists, change, "register", first.next_step, server)
             if outcome.refused:
                 notices.append(f"{server} is not back in {title}. {outcome.refused.sentence}")
             elif outcome.changed:
-                added = f"Added {server} to {title} ({target.path})."
-                notices.append(" ".join([added, *outcome.mended, outcome.next_step]).strip())
+                notices.append(told(f"Added {server} to {title}", outcome))
         self._save(self._without(server))
         return notices
+
+    def forget_old(self) -> None:
+        """With their secrets, which must not wait in the keychain for another removal."""
+        removals = self._file.load() or []
+        if not all(map(_is_recent, removals)):
+            self._save(removals)
 
     def _without(self, name: str) -> list[Removal]:
         return [it for it in self._file.load() or [] if it.definition.name != name]
 
     def _save(self, removals: list[Removal]) -> None:
         before = {it.definition.name for it in self._file.load() or []}
-        kept = [it for it in removals[:MAX_REMOVALS] if time.time() - it.time < KEPT_SECONDS]
+        kept = list(filter(_is_recent, removals[:MAX_REMOVALS]))
         self._file.save(kept)
         for name in before - {it.definition.name for it in kept}:
             self._vault.keep_only(_owner(name), ())
+
+
+def _is_recent(removal: Removal) -> bool:
+    return time.time() - removal.time < KEPT_SECONDS
 
 
 def _owner(server: str) -> str:

@@ -4,23 +4,19 @@ import contextlib
 from collections.abc import Iterable
 
 from tray.catalog.definition import Definition
-from tray.clients.backups import Intent
 from tray.clients.config import Config
 from tray.clients.entries import our_servers
 from tray.clients.foreign import LeftAlone, read_entry, runs_alike
 from tray.clients.importing import ReadSecrets
-from tray.clients.locations import Target
+from tray.clients.locations import Target, by_file
 from tray.clients.plain import plain_entry
 from tray.clients.receipts import Receipt, Receipts
-from tray.clients.registration import mended
 from tray.clients.registry import Registry
-from tray.clients.reports import Outcome
+from tray.clients.reports import Moved, Outcome, Transfer
 from tray.clients.rewriting import rewritten
 from tray.clients.syntax import Fault
-from tray.clients.transfers import Moved, Transfer
-from tray.clients.writing import Edit, attempt_edit
+from tray.clients.writing import edit_lists, read_file
 from tray.system.errors import Refusal
-from tray.system.home import Home
 
 _PROGRAM = dict.fromkeys(("command", "args"))
 
@@ -29,70 +25,84 @@ class _NeedsConsent(LeftAlone):
     pass
 
 
+class _NotNow(LeftAlone):
+    """Another try may succeed, so not even an uninstall removes the entry."""
+
+
 class Restorer:
     def __init__(
         self,
-        home: Home,
         registry: Registry,
         servers: Iterable[Definition],
         secrets: ReadSecrets,
         *,
         with_secrets: bool,
+        remove_rest: bool,
     ) -> None:
-        self._home = home
+        self._home = registry.home
         self._registry = registry
         self._servers = {server.name: server for server in servers}
         self._read_secrets = secrets
         self._with_secrets = with_secrets
-        self._receipts = Receipts(home).all()
+        self._remove_rest = remove_rest
+        #: By file and server.
+        self._receipts: dict[tuple[str, str], list[Receipt]] = {}
+        for it in Receipts(registry.home).all():
+            self._receipts.setdefault((it.target.path, it.server), []).append(it)
 
     def restore(self, client: str, project: str) -> tuple[Transfer, ...]:
         """A file that is refused does not stop the rest."""
-        transfers = []
         registry = self._registry
         lists = registry.lists(client, project) if client or project else registry.every_list()
-        for target, contents in registry.read(lists).items():
-            if contents.fault:
-                refused = Outcome(target.path, refused=contents.fault)
-                transfers.append(Transfer(target.place, target.client.title, refused))
-            elif servers := our_servers(contents.entries, self._home):
-                transfers.append(self._restore_list(target, set(servers.values())))
+        found = registry.read(lists)
+        # A file that cannot be read at all has the same fault for each of its lists.
+        faults = {it.fault: target for target, it in found.items() if it.fault}
+        transfers = [
+            Transfer(target.place, target.client.title, Outcome(target.path, refused=fault))
+            for fault, target in faults.items()
+            if not self._remove_rest or _may_hold_ours(target)
+        ]
+        ours = {target: our_servers(it.entries, self._home) for target, it in found.items()}
+        for lists in by_file(target for target in found if ours[target]):
+            transfers += self._restore_file(lists, {s for it in lists for s in ours[it].values()})
         return tuple(transfers)
 
-    def _restore_list(self, target: Target, servers: set[str]) -> Transfer:
+    def _restore_file(self, lists: list[Target], servers: set[str]) -> list[Transfer]:
         # Before the client's lock is taken: a keychain may wait for its password.
-        secrets = {server: self._secrets_for(target, server) for server in servers}
-        moves: list[Moved] = []
+        secrets = {server: self._secrets_for(server) for server in servers}
+        moves: dict[Target, list[Moved]] = {}
 
-        def edit(content: bytes | None) -> Edit | None:
-            moves.clear()
-            first = Config(target, content, keep_comments=True)
-            config, completed = first.abridged()
-            for name, server in our_servers(first.entries, self._home).items():
+        def change(config: Config) -> bytes:
+            target = config.target
+            done = moves[target] = []
+            for name, server in our_servers(config.entries, self._home).items():
                 try:
-                    values = secrets.get(server, LeftAlone("It has just changed, so try again."))
+                    values = secrets.get(server, _NotNow("It has just changed, so try again."))
                     if isinstance(values, LeftAlone):
-                        raise values
+                        raise values.with_traceback(None)
                     config = self._restored(config, name, self._servers[server], values)
-                    moves.append(Moved(name, server))
+                    done.append(Moved(name, server))
                 except LeftAlone as why:
-                    moves.append(Moved(name, server, str(why), isinstance(why, _NeedsConsent)))
-            done = tuple(move.entry for move in moves if not move.reason)
-            if not done:
-                return None
-            return Edit(Intent("restore", "", done), completed(config.mended()), mended(first))
+                    removed = self._remove_rest and not isinstance(why, _NotNow)
+                    if removed:
+                        config = Config(target, config.edited({name: None}), keep_comments=True)
+                    needs_consent = isinstance(why, _NeedsConsent)
+                    done.append(Moved(name, server, str(why), needs_consent, removed))
+            return config.mended()
 
-        outcome = attempt_edit(self._home, target, edit, target.client.reload)
-        entries = () if outcome.refused else tuple(moves)
-        return Transfer(target.place, target.client.title, outcome, entries)
+        client = lists[0].client
+        outcome = edit_lists(self._home, lists, change, "restore", client.reload)
+        if outcome.refused:
+            return [Transfer(lists[0].place, client.title, outcome)]
+        return [Transfer(it.place, client.title, outcome, tuple(moves[it])) for it in lists]
 
-    def _secrets_for(self, target: Target, server: str) -> dict[str, str] | LeftAlone:
+    def _secrets_for(self, server: str) -> dict[str, str] | LeftAlone:
         if not (definition := self._servers.get(server)):
             return LeftAlone(f"MCP Tray has no server called “{server}” any more.")
         try:
             secrets = self._read_secrets(definition)
         except Refusal as refusal:
-            return LeftAlone(str(refusal))
+            return _NotNow(str(refusal))
         if missing := [name for name in definition.secrets if name not in secrets]:
             return LeftAlone(f"The secret {missing[0]} has no value yet.")
         return secrets
@@ -101,11 +111,7 @@ class Restorer:
         self, config: Config, name: str, definition: Definition, secrets: dict[str, str]
     ) -> Config:
         target = config.target
-        receipts = [
-            receipt
-            for receipt in self._receipts
-            if (receipt.target.path, receipt.server) == (target.path, definition.name)
-        ]
+        receipts = self._receipts.get((target.path, definition.name), [])
         for receipt in receipts:
             is_its_own = (receipt.target.keys, receipt.entry) == (target.keys, name)
             if is_its_own and (after := _as_it_was(config, receipt, definition, secrets)):
@@ -120,6 +126,14 @@ class Restorer:
                 f"It needs the secret {', '.join(new)}, which did not come from this file."
             )
         return after
+
+
+def _may_hold_ours(target: Target) -> bool:
+    """Of a file that cannot be parsed. One that we have no part in must not stop an uninstall."""
+    try:
+        return b"--home" in (read_file(target.path) or b"").replace(b"\0", b"")
+    except Fault:
+        return True
 
 
 def _as_it_was(

@@ -6,16 +6,15 @@ from tray.clients.config import Config
 from tray.clients.foreign import LeftAlone
 from tray.clients.locations import Target
 from tray.clients.plain import portable_entry
-from tray.clients.registration import entry_name, is_teams, mended, refuse_unconsented
-from tray.clients.reports import Outcome
-from tray.clients.transfers import Sharing
-from tray.clients.writing import Edit, attempt_edit
+from tray.clients.registration import entry_name
+from tray.clients.reports import Outcome, Sharing
+from tray.clients.writing import Edit, edit_file
 from tray.system.errors import Refusal
 from tray.system.home import Home
 
 
 def sharing(target: Target, definition: Definition) -> Sharing:
-    team, has_local = is_teams(target), bool(target.client.local_key)
+    team, has_local = target.is_teams, bool(target.client.local_key)
     try:
         _, variables = portable_entry(target.client, definition, {})
     except LeftAlone as reason:
@@ -37,15 +36,15 @@ def share(
     def edit(content: bytes | None) -> Edit | None:
         config = Config(target, content)
         if not repair:
-            refuse_unconsented(config, repairable=True)
+            config.refuse_unconsented()
         if config.entries.get(wanted) == portable_entry(client, definition, client.fields)[0]:
             return None
         name = entry_name(home, config, definition.name, wanted)
         entry, _ = portable_entry(client, definition, config.entries.get(name, client.fields))
-        intent = Intent("register", definition.name, (name,))
-        return Edit(intent, config.edited({name: entry}), mended(config))
+        intent = Intent("register", definition.name, target.keys_of([name]))
+        return Edit(intent, config.edited({name: entry}), config.mends)
 
     names = ", ".join(prospect.variables)
     setting = names and f"Everyone, you too, must set {names} where {client.title} is started."
     steps = filter(None, [setting, client.approval or client.reload])
-    return attempt_edit(home, target, edit, " ".join(steps))
+    return edit_file(home, target, edit, " ".join(steps))

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import msgspec
 
-from tray.clients.backups import Backups, Intent
-from tray.clients.config import faults_refused
+from tray.clients.backups import Action, Backups, Intent
+from tray.clients.config import Config, faults_refused
 from tray.clients.locations import Target
 from tray.clients.locks import locked
 from tray.clients.reports import FileRefusal, Outcome
@@ -29,6 +29,10 @@ class Edit(msgspec.Struct, frozen=True):
     #: None: the file goes.
     content: bytes | None
     mended: tuple[str, ...]
+
+
+#: From the file's content, or None if there is no file. None: there is nothing to do.
+Plan = Callable[[bytes | None], Edit | None]
 
 
 class _ChangedMeanwhile(Exception):
@@ -51,10 +55,40 @@ def read_file(path: str) -> bytes | None:
     return content
 
 
-def edit_file(
-    target: Target, backups: Backups, plan: Callable[[bytes | None], Edit | None]
-) -> Edit | None:
-    """Carry out what `plan` makes of the file's content. None: there was nothing to do."""
+def edit_file(home: Home, target: Target, plan: Plan, next_step: str) -> Outcome:
+    """A fault of the file is part of the outcome."""
+    try:
+        with faults_refused(target):
+            edit = _carry_out(target, Backups(home), plan)
+    except FileRefusal as refusal:
+        return Outcome(target.path, refused=refusal.problem)
+    return Outcome(target.path, True, edit.mended, next_step) if edit else Outcome(target.path)
+
+
+def edit_lists(
+    home: Home,
+    lists: list[Target],
+    change: Callable[[Config], bytes],
+    action: Action,
+    next_step: str,
+    server: str = "",
+    before_writing: Callable[[], None] = lambda: None,
+) -> Outcome:
+    """Make `change` to each of one file's lists, with one write and one backup."""
+    target = lists[0] if len(lists) == 1 else lists[0].whole_file
+
+    def plan(content: bytes | None) -> Edit | None:
+        config = Config(target, content, keep_comments=True)
+        after, touched = config.with_lists(lists, change)
+        if not touched:
+            return None
+        before_writing()
+        return Edit(Intent(action, server, touched), after, config.mends)
+
+    return edit_file(home, target, plan, next_step)
+
+
+def _carry_out(target: Target, backups: Backups, plan: Plan) -> Edit | None:
     try:
         with locked(target.path, target.lock):
             for _ in range(TRIES):
@@ -71,18 +105,6 @@ def edit_file(
     except OSError as error:
         raise Fault(f"it cannot be written ({error.strerror})") from error
     raise Fault("another program keeps changing it, so try again in a moment")
-
-
-def attempt_edit(
-    home: Home, target: Target, plan: Callable[[bytes | None], Edit | None], next_step: str
-) -> Outcome:
-    """`edit_file` for a front end, which gets a fault of the file as part of the outcome."""
-    try:
-        with faults_refused(target):
-            edit = edit_file(target, Backups(home), plan)
-    except FileRefusal as refusal:
-        return Outcome(target.path, refused=refusal.problem)
-    return Outcome(target.path, True, edit.mended, next_step) if edit else Outcome(target.path)
 
 
 def _swap(path: str, before: bytes | None, after: bytes | None) -> None:

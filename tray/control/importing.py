@@ -4,8 +4,7 @@ As with registering, a fault of a client's file comes back as a `Problem`, and `
 follows every change.
 """
 
-from tray.clients.reports import Outcome, Place
-from tray.clients.transfers import Candidate, Moved, Offer, Pick, Sharing, Transfer
+from tray.clients.reports import Candidate, Moved, Offer, Outcome, Pick, Place, Sharing, Transfer
 from tray.control.calls import Request
 
 __all__ = [
@@ -40,7 +39,7 @@ class PreviewImport(Request[tuple[Offer, ...]], frozen=True):
 
 
 class Import(Request[tuple[Transfer, ...]], frozen=True):
-    """Import these entries as the files are now. Each place is done whole or not at all."""
+    """Import these entries as the files are now. Each file is done whole or not at all."""
 
     picks: tuple[Pick, ...]
 
@@ -56,6 +55,8 @@ class Restore(Request[tuple[Transfer, ...]], frozen=True):
     project: str = ""
     #: The user agrees to secrets being written into files that they did not come from.
     with_secrets: bool = False
+    #: MCP Tray is being uninstalled: an entry that cannot be made a plain one is taken out.
+    remove_rest: bool = False
 
 
 class AskSharing(Request[Sharing], frozen=True):

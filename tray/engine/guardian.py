@@ -23,7 +23,9 @@ from tray.system.home import Home
 if TYPE_CHECKING:
     import psutil
 
-    from tray.clients.oversight import Oversight
+    from tray.clients.backups import Change
+    from tray.clients.locations import Target
+    from tray.clients.registry import Registry
     from tray.engine.core import Engine
     from tray.system.watcher import FileWatcher
 
@@ -47,20 +49,20 @@ async def on_files(job: Callable[[], T]) -> T:
     return await asyncio.to_thread(run)
 
 
-def oversight_for(home: Home, origin: Origin) -> "Oversight":
+def registry_for(home: Home, origin: Origin) -> "Registry":
     # An engine that only serves connectors never needs the editors.
     from tray.clients.locations import Surroundings
-    from tray.clients.oversight import Oversight
+    from tray.clients.registry import Registry
 
-    return Oversight(home, Surroundings(sys.platform, origin.env, origin.cwd))
+    return Registry(home, Surroundings(sys.platform, origin.env, origin.cwd))
 
 
 class Guardian:
     def __init__(self, engine: "Engine") -> None:
         self._engine = engine
         self._windows = 0
-        self._has_looked_for_move = False
-        self._oversight: Oversight | None = None
+        self._has_caught_up = False
+        self._registry: Registry | None = None
         self._watcher: FileWatcher | None = None
         self._signatures: dict[str, tuple[int, ...]] = {}
         self._timer: asyncio.TimerHandle | None = None
@@ -68,30 +70,43 @@ class Guardian:
         self._awaited: psutil.Process | None = None
 
     async def mend_if_moved(self, origin: Origin) -> None:
-        """Once for each engine, when the first window or command brings the user's environment."""
-        home = self._engine.home
-        if self._has_looked_for_move or not os.path.isdir(home / "backups"):
-            return
-        self._has_looked_for_move = True
+        """Once for each engine, when the first window or command brings the user's environment.
+
+        Removals that have grown too old go then too.
+        """
+        if not self._has_caught_up:
+            self._has_caught_up = True
+            if news := await on_files(lambda: self._catch_up(origin)):
+                self._engine.report("moved", " ".join(news))
+
+    def _catch_up(self, origin: Origin) -> list[str]:
+        home, news = self._engine.home, []
         known = StoredFile(Path(home / "program.json"), str, PROGRAM_FORMAT)
         with contextlib.suppress(Refusal):
-            if known.load() != sys.executable:
-                news = await on_files(lambda: oversight_for(home, origin).mend_moved_entries())
-                self._engine.report("moved", " ".join(news))
-                known.save(sys.executable)
+            if os.path.isdir(home / "backups") and known.load() != sys.executable:
+                from tray.clients.registration import mend_moved_entries
 
-    async def follow(self, oversight: "Oversight") -> None:
+                news = mend_moved_entries(registry_for(home, origin))
+                known.save(sys.executable)
+        with contextlib.suppress(Refusal):
+            if os.path.exists(home / "removed.json"):
+                from tray.clients.removals import Removals
+
+                Removals(home, self._engine.launcher.secrets).forget_old()
+        return news
+
+    async def follow(self, registry: "Registry") -> None:
         self._windows += 1
-        self._oversight = oversight
+        self._registry = registry
         await self._review()
 
     def unfollow(self) -> None:
         self._windows -= 1
         self._look_soon()
 
-    async def edited(self, oversight: "Oversight") -> None:
+    async def edited(self, registry: "Registry") -> None:
         """We have changed some file. Only Claude Desktop's cannot wait: it may be written over."""
-        self._oversight = oversight
+        self._registry = registry
         await self._review(desktop_only=True)
         self._look_soon()
 
@@ -109,32 +124,42 @@ class Guardian:
         self._announce(news, has_changed)
 
     def _look(self, loop: asyncio.AbstractEventLoop, desktop_only: bool) -> tuple[list[str], bool]:
-        oversight = self._oversight
-        assert oversight
-        files = oversight.files()
+        from tray.clients import desktop
+
+        registry = self._registry
+        assert registry
+        files = [target for target in registry.targets() if not target.place.local]
         watched = [it.path for it in files] if self._windows else []
         self._watch(loop, watched)  # First, so that no change falls between the look and the watch.
         news, has_changed = [], False
-        for target in [oversight.desktop] if desktop_only else files:
+        for target in [registry.desktop] if desktop_only else files:
             if (now := signature(target.path)) == self._signatures.get(target.path):
                 continue
             self._signatures[target.path] = now
             has_changed = True
             unread = []
-            if target == oversight.desktop:
-                process = self._awaited or oversight.running_desktop()
-                unread = oversight.changes_since(process)
+            if target == registry.desktop:
+                process = self._awaited or desktop.running(registry)
+                unread = desktop.changes_since(registry, process)
                 if process and unread and not self._awaited:
                     self._awaited = process
                     self._watch(loop, watched)
-                    waiting = self._see_out(oversight, process)
+                    waiting = self._see_out(registry, process)
                     loop.call_soon_threadsafe(self._engine.hold_for, waiting)
-            news.append(oversight.review(target, unread))
+            news.append(self._news_of(target, unread))
         return news, has_changed
 
+    def _news_of(self, target: "Target", unread: list["Change"], has_quit: bool = False) -> str:
+        """A file that we cannot keep a copy of must not stop the others from being looked at."""
+        from tray.clients.last_good import LastGood
+
+        with contextlib.suppress(OSError, Refusal):
+            return LastGood(self._engine.home, target).review(unread, has_quit)
+        return ""
+
     def _watch(self, loop: asyncio.AbstractEventLoop, paths: list[str]) -> None:
-        if self._awaited and self._oversight:
-            paths = [*paths, self._oversight.desktop.path]
+        if self._awaited and self._registry:
+            paths = [*paths, self._registry.desktop.path]
         if paths:
             from tray.system.watcher import FileWatcher
 
@@ -146,8 +171,10 @@ class Guardian:
             self._watcher.stop()
             self._watcher = None
 
-    async def _see_out(self, oversight: "Oversight", process: "psutil.Process") -> None:
+    async def _see_out(self, registry: "Registry", process: "psutil.Process") -> None:
         """Its last write may come as it quits."""
+        from tray.clients.desktop import changes_since
+
         loop = asyncio.get_running_loop()
         ended = asyncio.Event()
 
@@ -158,8 +185,8 @@ class Guardian:
 
         def last_look() -> str:
             self._awaited = None
-            self._signatures.pop(oversight.desktop.path, None)
-            return oversight.review(oversight.desktop, oversight.changes_since(process), True)
+            self._signatures.pop(registry.desktop.path, None)
+            return self._news_of(registry.desktop, changes_since(registry, process), has_quit=True)
 
         threading.Thread(target=wait, daemon=True).start()
         await ended.wait()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from tray.catalog.definition import Definition, check_name
 from tray.control import importing as requests
 from tray.control.clients import Outcome, Problem
-from tray.control.importing import Offer, Pick, Sharing, Transfer
+from tray.control.importing import Offer, Sharing, Transfer
 from tray.engine.caller import Caller, operation
 from tray.engine.core import Engine
 from tray.engine.operations.clients import change_registry, use_registry
@@ -19,6 +19,7 @@ from tray.system.errors import Refusal
 
 if TYPE_CHECKING:
     from tray.clients.importing import Plan
+    from tray.clients.locations import Target
     from tray.clients.registry import Registry
 
 
@@ -30,7 +31,7 @@ async def preview_import(caller: Caller, request: requests.PreviewImport) -> tup
 
     def run(registry: "Registry") -> tuple[Offer, ...]:
         read = (lambda _: {}) if request.unbidden else secrets
-        importer = Importer(caller.engine.home, registry, servers, read)
+        importer = Importer(registry, servers, read)
         return importer.preview(request.client, request.project)
 
     return await use_registry(caller, run)
@@ -38,37 +39,47 @@ async def preview_import(caller: Caller, request: requests.PreviewImport) -> tup
 
 @operation
 async def import_entries(caller: Caller, request: requests.Import) -> tuple[Transfer, ...]:
+    from tray.clients.locations import by_file
+
+    transfers = []
     async with caller.engine.editing:
-        return tuple([await _import(caller, pick) for pick in request.picks])
+        targets = await use_registry(caller, lambda it: it.find([p.place for p in request.picks]))
+        picks: dict[Target, list[str]] = {}
+        for target, pick in zip(targets, request.picks, strict=True):
+            picks.setdefault(target, []).extend(pick.entries)
+        for lists in by_file(picks):
+            transfers += await _import_file(caller, {target: picks[target] for target in lists})
+    return tuple(transfers)
 
 
-async def _import(caller: Caller, pick: Pick) -> Transfer:
+async def _import_file(caller: Caller, picks: dict["Target", list[str]]) -> list[Transfer]:
     from tray.clients.importing import Importer
 
-    home, known = caller.engine.home, _known(caller.engine)
-    plan = await use_registry(caller, lambda registry: Importer(home, registry, *known).plan(pick))
-    target = plan.target
-    outcome = Outcome(target.path, refused=plan.problem)
-    if plan.arrivals:
-        outcome = await _carry_out(caller, plan)
-    moves = () if outcome.refused else plan.moves()
-    return Transfer(target.place, target.client.title, outcome, moves)
+    known = _known(caller.engine)
+    plans = await use_registry(caller, lambda registry: Importer(registry, *known).plans(picks))
+    ready = [plan for plan in plans if plan.arrivals]
+    edited = await _carry_out(caller, ready) if ready else None
+    transfers = []
+    for plan in plans:
+        target = plan.target
+        outcome = edited if edited and plan.arrivals else Outcome(target.path, refused=plan.problem)
+        moves = () if outcome.refused else plan.moves()
+        transfers.append(Transfer(target.place, target.client.title, outcome, moves))
+    return transfers
 
 
-async def _carry_out(caller: Caller, plan: "Plan") -> Outcome:
+async def _carry_out(caller: Caller, plans: list["Plan"]) -> Outcome:
     """Servers first: a client that follows its file connects at once, and an engine that is
     killed midway leaves the entries as they were. None is started, as its client may be needed."""
     from tray.clients.importing import carry_out
 
-    engine, path = caller.engine, plan.target.path
-    new = [arrival.reading for arrival in plan.arrivals.values() if not arrival.merged]
+    engine, path = caller.engine, plans[0].target.path
+    new = [it.reading for plan in plans for it in plan.arrivals.values() if not it.merged]
     made = []
     try:
         for reading in new:
             made.append(await _create(caller, reading.definition, reading.secrets))
-        outcome = await change_registry(
-            caller, lambda registry: carry_out(engine.home, registry, plan)
-        )
+        outcome = await change_registry(caller, lambda registry: carry_out(registry, plans))
     except Refusal as refusal:
         outcome = Outcome(path, refused=Problem(str(refusal), path))
     if outcome.refused:
@@ -81,10 +92,12 @@ async def _carry_out(caller: Caller, plan: "Plan") -> Outcome:
 async def restore(caller: Caller, request: requests.Restore) -> tuple[Transfer, ...]:
     from tray.clients.restoring import Restorer
 
-    home, known = caller.engine.home, _known(caller.engine)
+    known = _known(caller.engine)
 
     def run(registry: "Registry") -> tuple[Transfer, ...]:
-        restorer = Restorer(home, registry, *known, with_secrets=request.with_secrets)
+        restorer = Restorer(
+            registry, *known, with_secrets=request.with_secrets, remove_rest=request.remove_rest
+        )
         return restorer.restore(request.client, request.project)
 
     return await change_registry(caller, run)
@@ -96,7 +109,7 @@ async def ask_sharing(caller: Caller, request: requests.AskSharing) -> Sharing:
 
     definition = caller.engine.server(request.name).definition
     return await use_registry(
-        caller, lambda registry: sharing(registry.find(request.place), definition)
+        caller, lambda registry: sharing(registry.find([request.place])[0], definition)
     )
 
 
@@ -108,7 +121,7 @@ async def register_for_everyone(caller: Caller, request: requests.RegisterForEve
     check_name(entry := request.entry or definition.name)
 
     def run(registry: "Registry") -> Outcome:
-        target = registry.find(request.place)
+        target = registry.find([request.place])[0]
         if target.in_project:
             registry.add_project(target.place.project)
         return share(caller.engine.home, target, definition, entry, repair=request.repair)

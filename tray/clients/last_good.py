@@ -19,7 +19,7 @@ from tray.clients.backups import Backups, Change, Intent, digest
 from tray.clients.config import Config, faults_refused, problem
 from tray.clients.locations import Target
 from tray.clients.reports import FileRefusal, Loss, Outcome
-from tray.clients.writing import Edit, attempt_edit, read_file
+from tray.clients.writing import Edit, edit_file, read_file
 from tray.system.errors import Refusal
 from tray.system.files import write_atomically
 from tray.system.home import Home
@@ -39,7 +39,7 @@ class _Record(msgspec.Struct, frozen=True):
     loss: Loss | None = None
 
 
-class Guard:
+class LastGood:
     """Of one file. Its methods block."""
 
     def __init__(self, home: Home, target: Target) -> None:
@@ -102,15 +102,15 @@ class Guard:
         def plan(content: bytes | None) -> Edit:
             nonlocal recovered
             recovered = self._recovered(loss, content)
-            return Edit(Intent("recover", "", loss.names), recovered, ())
+            return Edit(Intent("recover", "", self._target.keys_of(loss.names)), recovered, ())
 
-        outcome = attempt_edit(self._home, self._target, plan, self._target.client.reload)
+        outcome = edit_file(self._home, self._target, plan, self._target.client.reload)
         if not outcome.refused:  # Not by reading the file: it may have been written over again.
             self._keep(Config(self._target, recovered))
         return outcome
 
     def _recovered(self, loss: Loss, content: bytes | None) -> bytes | None:
-        good = self._last_good()
+        good = self._read_copy()
         if loss.kind == "broken" or not (content or b"").strip():
             return good.content
         config = Config(self._target, content)
@@ -129,8 +129,9 @@ class Guard:
             return ()
         before: dict[str, Any] = {}
         for change in unread:
-            before |= Backups(self._home).entries_before(change)
-        good = self._last_good().entries
+            old = Backups(self._home).entries_before(change)
+            before |= {keys[-1]: entry for keys, entry in old.items()}
+        good = self._read_copy().entries
         changed = tuple(name for name, old in before.items() if good.get(name) != old)
         return changed if all(config.entries.get(it) == before[it] for it in changed) else ()
 
@@ -140,9 +141,9 @@ class Guard:
             return False
         if has_quit and time.time() - os.path.getmtime(self._target.path) < QUIT_SECONDS:
             return True
-        return config.other_settings != self._last_good().other_settings
+        return config.other_settings != self._read_copy().other_settings
 
-    def _last_good(self) -> Config:
+    def _read_copy(self) -> Config:
         with faults_refused(self._target):
             content = read_file(str(self._copy))
             if content is None and self._record.names:
