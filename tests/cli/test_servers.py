@@ -114,7 +114,7 @@ def test_a_removed_server_tells_its_client_and_can_come_back(app):
     assert not psutil.pid_exists(pid)
     assert "puppet" not in listed(app)
     assert "“puppet” has been removed" in client.refusal()
-    app.add("puppet")
+    app.run("add", "puppet", "--", *PUPPET)
     assert client.call("echo", text="back") == "back"
 
 
