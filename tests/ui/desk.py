@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QAbstractButton, QCheckBox, QFileDialog, QLabel, Q
 
 from tests.support.app import PATIENCE
 from tray.ui.app import Desktop
+from tray.ui.dialogs import Dialog
 from tray.ui.sidebar import switch_area
 from tray.ui.theme import apply_theme
-from tray.ui.widgets import Dialog
 
 LEFT = Qt.MouseButton.LeftButton
 

@@ -22,8 +22,8 @@ from PySide6.QtWidgets import (
 from tests.support.app import PUPPET
 from tests.ui.adding.steps import open_dialog, paste, the_dialog
 from tray.control.clients import Place, Register
+from tray.ui.dialogs import Dialog
 from tray.ui.server_page import TABS
-from tray.ui.widgets import Dialog
 
 #: What lies inside one of these is worked through it, unless it has a name of its own.
 WHOLES = (QLineEdit, QComboBox, QAbstractSpinBox, QTabBar, QAbstractItemView)

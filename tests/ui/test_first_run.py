@@ -5,9 +5,9 @@ from PySide6.QtCore import Qt
 
 from tests.support.app import PUPPET
 from tests.support.wire import WireClient
+from tray.ui.dialogs import Dialog
 from tray.ui.first_run import FirstRun
 from tray.ui.inspector.content_view import ContentView
-from tray.ui.widgets import Dialog
 
 HERON = {"command": PUPPET[0], "args": PUPPET[1:]}
 

@@ -9,8 +9,8 @@ from tray.catalog.placeholders import PLACEHOLDER, secrets_apart, setting, witho
 from tray.clients.remote import check_once
 from tray.system.errors import Refusal
 from tray.ui.fields import FieldList, conceal, labelled, line_edit
+from tray.ui.layouts import Grow, column, row
 from tray.ui.theme import SECTION_GAP
-from tray.ui.widgets import column, row
 
 ADDRESS_SIZE = (640, 440)
 HEADERS = (
@@ -27,10 +27,7 @@ class HeaderField(QWidget):
         self.name = line_edit("Header's name", name, "Name, such as Authorization")
         self.value = line_edit("Header's value", hint="Unchanged" if stored else "Value")
         conceal(self.value)
-        layout = row(self.name, self.value)
-        layout.setStretch(0, 2)
-        layout.setStretch(1, 3)
-        self.setLayout(layout)
+        self.setLayout(row(Grow(self.name, 2), Grow(self.value, 3)))
         self.setFocusProxy(self.name)
 
     def read(self) -> tuple[str, str]:

@@ -17,11 +17,13 @@ from tray.system.errors import Refusal
 from tray.system.home import Home
 from tray.system.lock import Lock
 from tray.ui.chores import Chores
+from tray.ui.dialogs import confirm, tell
 from tray.ui.engine import EngineLink
 from tray.ui.faults import Faults, summary
+from tray.ui.layouts import row
 from tray.ui.memory import Memory
 from tray.ui.theme import apply_theme
-from tray.ui.widgets import Button, CodeBlock, Label, confirm, row, tell
+from tray.ui.widgets import Button, CodeBlock, Label
 from tray.ui.window import MainWindow
 
 if TYPE_CHECKING:
@@ -31,6 +33,9 @@ if TYPE_CHECKING:
 #: How long a start at login waits for a tray, which may come up after us, and how often it looks.
 TRAY_WAIT_MILLISECONDS = 30_000
 TRAY_LOOK_MILLISECONDS = 500
+#: While another thread is busy, the GUI thread waits this long each time it comes back from Qt.
+#: Python's own 5 ms add up to a stall.
+SWITCH_SECONDS = 0.001
 FAULT = "MCP Tray met an unexpected error"
 
 
@@ -96,6 +101,7 @@ class Desktop(QObject):
 
     def __init__(self, home: Home) -> None:
         super().__init__()
+        sys.setswitchinterval(SWITCH_SECONDS)
         self.link = EngineLink(home)
         self.window = MainWindow(self.link)
         self.icon: TrayIcon | None = None

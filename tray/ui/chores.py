@@ -10,7 +10,7 @@ from tray.system.errors import Refusal
 from tray.ui.engine import EngineLink
 
 if TYPE_CHECKING:
-    from tray.ui.inspector.background import Background
+    from tray.ui.worker import Worker
 
 T = TypeVar("T")
 
@@ -21,10 +21,10 @@ class Chores(QObject):
         self._link = link
 
     @cached_property
-    def _background(self) -> "Background":
-        from tray.ui.inspector.background import Background
+    def _worker(self) -> "Worker":
+        from tray.ui.worker import Worker  # Thread pools are slow to import.
 
-        return Background(self)
+        return Worker(self, "chores")
 
     def run(
         self,
@@ -50,4 +50,4 @@ class Chores(QObject):
             elif done:
                 done(result)
 
-        self._background.run(owner or self, attempt, finish)
+        self._worker.run(owner or self, attempt, finish)

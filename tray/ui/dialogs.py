@@ -1,4 +1,4 @@
-"""Dialogs that do not block: for a path, a web page, or what a request needs."""
+"""Dialogs, none of which blocks: for a question, a path, a web page, or what a request needs."""
 
 import os
 from collections.abc import Callable
@@ -6,13 +6,84 @@ from typing import Any
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
 from shiboken6 import isValid
 
 from tray.control.calls import Request
 from tray.system.errors import Refusal
 from tray.ui.engine import EngineLink
-from tray.ui.widgets import Dialog, Label, Part, tell
+from tray.ui.layouts import Part, column, row
+from tray.ui.theme import MARGIN, SECTION_GAP
+from tray.ui.widgets import Banner, Button, Label
+
+
+class Dialog(QDialog):
+    """A heading, some parts, Cancel and one action. Show it with `open`, which does not block."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        title: str,
+        action: str,
+        *parts: Part,
+        danger: bool = False,
+        leave: str = "Cancel",
+    ) -> None:
+        super().__init__(parent)
+        self._window = parent
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle(title)
+        self.action = Button(action, self.submit, "danger" if danger else "primary")
+        self.cancel = Button(leave, self.reject)
+        #: Why the action was refused.
+        self.problem = Banner()
+        self.heading = Label(title, "heading", wrap=True)
+        self.buttons = row(None, self.cancel, self.action)
+        self.setLayout(
+            column(self.heading, *parts, self.problem, self.buttons, gap=SECTION_GAP, margin=MARGIN)
+        )
+        self.setMinimumWidth(440)
+        # Enter must never be enough to destroy something.
+        (self.cancel if danger else self.action).setDefault(True)
+
+    def submit(self) -> None:
+        self.accept()
+
+    def fit(self, width: int, height: int = 0) -> None:
+        """No taller than its window. With no `height`, as tall as its parts are at that width."""
+        self.ensurePolished()
+        wanted = height or self.heightForWidth(width)
+        self.resize(width, min(wanted, self._window.height()))
+
+    def fail(self, why: str) -> None:
+        if isValid(self):  # The user may have closed it meanwhile.
+            self.action.setEnabled(True)
+            self.problem.say(why, "danger")
+        else:
+            tell(self._window, "That did not work", Label(why, wrap=True))
+
+
+def tell(window: QWidget, title: str, *parts: Part) -> None:
+    dialog = Dialog(window, title, "Done", *parts)
+    dialog.cancel.hide()
+    dialog.fit(560)
+    dialog.open()
+
+
+def confirm(
+    parent: QWidget,
+    title: str,
+    text: str,
+    action: str,
+    agreed: Callable[[], object],
+    *,
+    danger: bool = False,
+) -> Dialog:
+    """Ask without blocking. `agreed` is called if the user picks `action`."""
+    dialog = Dialog(parent, title, action, Label(text, wrap=True), danger=danger)
+    dialog.accepted.connect(agreed)
+    dialog.open()
+    return dialog
 
 
 def pick_path(

@@ -10,10 +10,11 @@ from tray.ui.address_form import ADDRESS_SIZE, AddressForm
 from tray.ui.dialogs import RequestDialog
 from tray.ui.engine import EngineLink
 from tray.ui.fields import labelled, line_edit
+from tray.ui.layouts import column, scrolling
 from tray.ui.program_form import FORM_SIZE, ProcessOptions, ProgramForm, with_secret
 from tray.ui.setting_field import SettingField
 from tray.ui.theme import SECTION_GAP
-from tray.ui.widgets import Label, column, scrolling
+from tray.ui.widgets import Label
 
 
 def form_for(definition: Definition) -> tuple[AddressForm | ProgramForm, tuple[int, int]]:

@@ -10,7 +10,8 @@ from tray.catalog.credentials import is_credential
 from tray.system.errors import Refusal
 from tray.ui import theme
 from tray.ui.dialogs import pick_path
-from tray.ui.widgets import Button, Label, column, row
+from tray.ui.layouts import Grow, column, row
+from tray.ui.widgets import Button, Label
 
 W = TypeVar("W", bound=QWidget)
 
@@ -88,10 +89,7 @@ class VariableField(QWidget):
         self.secret.setChecked(stored)
         self.secret.setDisabled(stored)
         self.name.setReadOnly(stored)
-        layout = row(self.name, self.value, self.secret)
-        layout.setStretch(0, 2)
-        layout.setStretch(1, 3)
-        self.setLayout(layout)
+        self.setLayout(row(Grow(self.name, 2), Grow(self.value, 3), self.secret))
         self.setFocusProxy(self.name)
 
     def _mask(self, secret: bool) -> None:

@@ -16,9 +16,10 @@ from tray.ui.clients.registrar import Registrar
 from tray.ui.clients.standing import client_icon, importable, is_present, place_title
 from tray.ui.clients.troubles import named
 from tray.ui.engine import EngineLink
+from tray.ui.layouts import Grow, Part, clear, column, row, scrolling
 from tray.ui.preferences import LoginTick
 from tray.ui.theme import GAP, MARGIN, SECTION_GAP
-from tray.ui.widgets import Button, Card, Glyph, Label, Part, clear, column, row, scrolling
+from tray.ui.widgets import Button, Card, Glyph, Label
 
 #: The bundled server that is offered to clients, and the one that is tried here.
 STARTER = "notes"
@@ -87,8 +88,7 @@ class FirstRun(QWidget):
         heading = column(Label("Welcome to MCP Tray", "title"), Label(LEAD, "muted", wrap=True))
         cards = column(heading, self._own, notes, sample, None, gap=SECTION_GAP)
         cards.setContentsMargins(MARGIN, SECTION_GAP + 4, MARGIN, GAP)
-        footer = row(self._leave, gap=SECTION_GAP)
-        footer.insertWidget(0, LoginTick(link.home, chores), 1)
+        footer = row(Grow(LoginTick(link.home, chores)), self._leave, gap=SECTION_GAP)
         footer.setContentsMargins(MARGIN, 0, MARGIN, SECTION_GAP)
         self.setLayout(column(scrolling(cards), footer))
         self._directory.changed.connect(self._refresh)
@@ -117,8 +117,7 @@ class FirstRun(QWidget):
         ]
         clear(self._found)
         for icon, text in lines:
-            self._found.addLayout(line := row(Glyph(icon)))
-            line.addWidget(Label(text, "muted", wrap=True), 1)
+            self._found.addLayout(row(Glyph(icon), Grow(Label(text, "muted", wrap=True))))
         self._own.setVisible(bool(lines))
 
     def _show_client(self, listing: Listing) -> None:

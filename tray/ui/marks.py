@@ -1,4 +1,4 @@
-"""How states and figures look and read, decided once for the sidebar, the page and the tray."""
+"""How states look and read, decided once for the sidebar, the page and the tray."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -38,19 +38,3 @@ def tally(servers: Sequence[ServerStatus]) -> str:
     words = f"{sum(server.definition.enabled for server in servers)} of {len(servers)} on"
     failed = sum(server.state is State.FAILED for server in servers)
     return f"{words}, {failed} not working" if failed else words
-
-
-def duration(seconds: float) -> str:
-    minutes, seconds = divmod(max(0, int(seconds)), 60)
-    hours, minutes = divmod(minutes, 60)
-    days, hours = divmod(hours, 24)
-    if days:
-        return f"{days} d {hours} h"
-    if hours:
-        return f"{hours} h {minutes} min"
-    return f"{minutes} min" if minutes else f"{seconds} s"
-
-
-def size(count: int) -> str:
-    megabytes = round(count / 1e6)
-    return f"{megabytes} MB" if megabytes < 1000 else f"{megabytes / 1000:.1f} GB"

@@ -8,7 +8,9 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 from tray.system.autostart import login_item
 from tray.system.home import Home
 from tray.ui.chores import Chores
-from tray.ui.widgets import Banner, Dialog, column, explained
+from tray.ui.dialogs import Dialog
+from tray.ui.layouts import column
+from tray.ui.widgets import Banner, explained
 
 AT_LOGIN = "It waits in the tray, with no window, and tells you when a server fails."
 

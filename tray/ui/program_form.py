@@ -16,8 +16,9 @@ from tray.ui.fields import (
     read_variables,
     texts,
 )
+from tray.ui.layouts import column, row
 from tray.ui.theme import SECTION_GAP
-from tray.ui.widgets import Button, column, explained, row
+from tray.ui.widgets import Button, explained
 
 FORM_SIZE = (640, 640)
 SHARED = "For a server that owns a port, or is heavy. It gets no client's folder or variables."

@@ -4,7 +4,8 @@ from PySide6.QtWidgets import QLineEdit
 
 from tray.ui import theme
 
-SEARCH_CHARACTERS = 200
+#: Room for a resource's address, which the inspector takes in its search box.
+SEARCH_CHARACTERS = 8000
 
 
 class SearchBox(QLineEdit):

@@ -8,10 +8,11 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 from tray.control.servers import RestartServer, SwitchServer
 from tray.control.status import ServerStatus
 from tray.ui.engine import EngineLink
+from tray.ui.layouts import Grow, column, row
 from tray.ui.sidebar import Sidebar
 from tray.ui.theme import GAP, MARGIN, SECTION_GAP
 from tray.ui.tools.pause import look
-from tray.ui.widgets import Button, Glyph, Label, Switch, column, row
+from tray.ui.widgets import Button, Glyph, Label, Switch
 
 if TYPE_CHECKING:
     from tray.ui.inspector.pane import InspectorPane
@@ -77,10 +78,9 @@ class ServerPage(QWidget):
             self.tabs.addTab(holder, name)
         self.tabs.currentChanged.connect(self._build_tab)
 
-        state = row(self._mark, gap=6)
-        state.addWidget(self.state, 1)
-        header = row(self.restart, self.switch, gap=SECTION_GAP)
-        header.insertLayout(0, column(self.title, state, gap=4), 1)
+        state = row(self._mark, Grow(self.state), gap=6)
+        words = column(self.title, state, gap=4)
+        header = row(Grow(words), self.restart, self.switch, gap=SECTION_GAP)
         header.setContentsMargins(MARGIN, SECTION_GAP + 4, MARGIN, 0)
         self.setLayout(column(header, self.tabs, gap=GAP))
         self.show_server(status)

@@ -9,7 +9,7 @@ from tray.catalog.credentials import is_credential
 from tray.catalog.definition import Setting, SettingValue
 from tray.catalog.settings import setting_values
 from tray.ui.fields import FieldList, TextField, conceal, texts
-from tray.ui.widgets import column
+from tray.ui.layouts import column
 
 CHOICE_CHARACTERS = 20
 

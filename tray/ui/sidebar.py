@@ -8,7 +8,6 @@ from PySide6.QtCore import (
     QEvent,
     QItemSelectionModel,
     QModelIndex,
-    QPersistentModelIndex,
     QRect,
     QSize,
     Qt,
@@ -21,24 +20,13 @@ from tray.control.servers import SwitchServer
 from tray.control.status import ServerStatus, State
 from tray.ui import theme
 from tray.ui.engine import EngineLink
-from tray.ui.painting import fonts, paint_line, paint_switch
+from tray.ui.layouts import column, row
+from tray.ui.painting import PADDING, Index, Role, fonts, has_keyboard, paint_line, paint_switch
 from tray.ui.search_box import SearchBox
 from tray.ui.tools import pause
-from tray.ui.widgets import (
-    SWITCH_SIZE,
-    Button,
-    Glyph,
-    Label,
-    column,
-    plain_tooltip,
-    row,
-)
-
-Index = QModelIndex | QPersistentModelIndex
-Role = Qt.ItemDataRole
+from tray.ui.widgets import SWITCH_SIZE, Button, Glyph, Label, plain_tooltip
 
 WIDTH_IN_CHARACTERS = 38
-PADDING = 10
 #: A list of this many no longer fits the window, and gets a filter.
 LONG_LIST = 10
 
@@ -120,8 +108,7 @@ class ServerDelegate(QStyledItemDelegate):
         painter.drawPixmap(area.left() + PADDING, area.center().y() - side // 2 + 1, picture)
 
         switch = switch_area(area)
-        keyboard = QStyle.StateFlag.State_HasFocus | QStyle.StateFlag.State_KeyboardFocusChange
-        paint_switch(painter, switch, server.definition.enabled, state & keyboard == keyboard)
+        paint_switch(painter, switch, server.definition.enabled, has_keyboard(option))
 
         left, height = area.left() + 2 * PADDING + side, option.fontMetrics.height()
         line = QRect(left, area.top() + PADDING, switch.left() - left - 4, height)

@@ -5,36 +5,28 @@ import math
 from collections.abc import Callable
 from typing import Literal
 
-from PySide6.QtCore import QEvent, QObject, QSize, QSizeF, Qt
+from PySide6.QtCore import QSize, QSizeF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
-    QBoxLayout,
-    QDialog,
     QFrame,
-    QHBoxLayout,
     QLabel,
     QLayout,
     QPushButton,
-    QScrollArea,
-    QSizePolicy,
     QTextEdit,
-    QVBoxLayout,
     QWidget,
 )
-from shiboken6 import isValid
 
 from tray.ui import theme
+from tray.ui.layouts import Grow, Part, column, row
 from tray.ui.painting import paint_switch
 from tray.ui.theme import GAP, MARGIN, SECTION_GAP
 
 TextRole = Literal[
-    "body", "title", "heading", "strong", "muted", "caption", "section", "mono", "code", "badge"
+    "body", "title", "heading", "strong", "muted", "caption", "section", "mono", "badge"
 ]
 ButtonRole = Literal["normal", "primary", "accent", "danger", "quiet", "page"]
 Tone = Literal["", "accent", "good", "warning", "danger"]
-#: In a row or a column, None is a space that stretches.
-Part = QWidget | QLayout | None
 
 SWITCH_SIZE = QSize(38, 24)
 TOOLTIP_CHARACTERS = 2000
@@ -58,74 +50,6 @@ def plain_tooltip(text: str) -> str:
 def plain_caption(text: str) -> str:
     """For buttons, tabs and menus, where "&" marks a shortcut and a tab starts a column."""
     return " ".join(text.split()).replace("&", "&&")
-
-
-def row(*parts: Part, gap: int = GAP, margin: int = 0) -> QHBoxLayout:
-    layout = QHBoxLayout()
-    _fill(layout, parts, gap, margin)
-    return layout
-
-
-def column(*parts: Part, gap: int = GAP, margin: int = 0) -> QVBoxLayout:
-    layout = QVBoxLayout()
-    _fill(layout, parts, gap, margin)
-    return layout
-
-
-def _fill(layout: QBoxLayout, parts: tuple[Part, ...], gap: int, margin: int) -> None:
-    layout.setSpacing(gap)
-    layout.setContentsMargins(margin, margin, margin, margin)
-    for part in parts:
-        if part is None:
-            layout.addStretch(1)
-        elif isinstance(part, QLayout):
-            layout.addLayout(part)
-        else:
-            layout.addWidget(part)
-
-
-def clear(layout: QLayout) -> None:
-    """Delete all that a layout holds."""
-    while item := layout.takeAt(0):
-        if widget := item.widget():
-            widget.hide()
-            widget.deleteLater()
-        elif inner := item.layout():
-            clear(inner)
-
-
-def scrolling(layout: QLayout) -> QScrollArea:
-    content = QWidget()
-    content.setLayout(layout)
-    area = QScrollArea(widgetResizable=True)
-    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    area.setWidget(content)
-    return area
-
-
-class FittedArea(QScrollArea):
-    """As tall as what it holds, and scrolls only where there is no room for that."""
-
-    def __init__(self, layout: QLayout) -> None:
-        super().__init__(widgetResizable=True)
-        self._content = QWidget()
-        self._content.setLayout(layout)
-        self.setWidget(self._content)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        policy = QSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
-        policy.setHeightForWidth(True)
-        self.setSizePolicy(policy)
-
-    def heightForWidth(self, width: int) -> int:
-        return max(self._content.heightForWidth(width), 0)
-
-    def minimumSizeHint(self) -> QSize:
-        return QSize(0, 0)
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.LayoutRequest:
-            self.updateGeometry()
-        return super().eventFilter(watched, event)
 
 
 def explained(choice: QAbstractButton, text: str) -> QLayout:
@@ -295,8 +219,7 @@ class EmptyView(QWidget):
             label.setAlignment(Qt.AlignmentFlag.AlignCenter)
         glyph = row(None, Glyph(icon, "faint", 40), None)
         middle = column(None, glyph, self.title, self.text, row(None, *buttons, None), None)
-        layout = row(None, None, margin=MARGIN)
-        layout.insertLayout(1, middle, 3)
+        layout = row(None, Grow(middle, 3), None, margin=MARGIN)
         self.setLayout(layout)
 
     def say(self, title: str, text: str) -> None:
@@ -315,72 +238,3 @@ class Switch(QAbstractButton):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             paint_switch(painter, self.rect(), self.isChecked(), self.hasFocus())
-
-
-class Dialog(QDialog):
-    """A heading, some parts, Cancel and one action. Show it with `open`, which does not block."""
-
-    def __init__(
-        self,
-        parent: QWidget,
-        title: str,
-        action: str,
-        *parts: Part,
-        danger: bool = False,
-        leave: str = "Cancel",
-    ) -> None:
-        super().__init__(parent)
-        self._window = parent
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle(title)
-        self.action = Button(action, self.submit, "danger" if danger else "primary")
-        self.cancel = Button(leave, self.reject)
-        #: Why the action was refused.
-        self.problem = Banner()
-        self.heading = Label(title, "heading", wrap=True)
-        self.buttons = row(None, self.cancel, self.action)
-        self.setLayout(
-            column(self.heading, *parts, self.problem, self.buttons, gap=SECTION_GAP, margin=MARGIN)
-        )
-        self.setMinimumWidth(440)
-        # Enter must never be enough to destroy something.
-        (self.cancel if danger else self.action).setDefault(True)
-
-    def submit(self) -> None:
-        self.accept()
-
-    def fit(self, width: int, height: int = 0) -> None:
-        """No taller than its window. With no `height`, as tall as its parts are at that width."""
-        self.ensurePolished()
-        wanted = height or self.heightForWidth(width)
-        self.resize(width, min(wanted, self._window.height()))
-
-    def fail(self, why: str) -> None:
-        if isValid(self):  # The user may have closed it meanwhile.
-            self.action.setEnabled(True)
-            self.problem.say(why, "danger")
-        else:
-            tell(self._window, "That did not work", Label(why, wrap=True))
-
-
-def tell(window: QWidget, title: str, *parts: Part) -> None:
-    dialog = Dialog(window, title, "Done", *parts)
-    dialog.cancel.hide()
-    dialog.fit(560)
-    dialog.open()
-
-
-def confirm(
-    parent: QWidget,
-    title: str,
-    text: str,
-    action: str,
-    agreed: Callable[[], object],
-    *,
-    danger: bool = False,
-) -> Dialog:
-    """Ask without blocking. `agreed` is called if the user picks `action`."""
-    dialog = Dialog(parent, title, action, Label(text, wrap=True), danger=danger)
-    dialog.accepted.connect(agreed)
-    dialog.open()
-    return dialog

@@ -14,10 +14,11 @@ from tray.ui.clients.directory import Directory
 from tray.ui.clients.troubles import ways_on
 from tray.ui.drops import accept_drag, dropped
 from tray.ui.engine import EngineLink
+from tray.ui.layouts import column, row
 from tray.ui.server_page import TABS, ServerPage
 from tray.ui.sidebar import Sidebar
 from tray.ui.tools import pause
-from tray.ui.widgets import Banner, Button, EmptyView, column, row
+from tray.ui.widgets import Banner, Button, EmptyView
 
 if TYPE_CHECKING:
     from tray.ui.adding.dialog import AddDialog

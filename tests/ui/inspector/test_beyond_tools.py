@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from PySide6.QtWidgets import QLineEdit
 
-from tray.ui.widgets import Dialog
+from tray.ui.dialogs import Dialog
 
 CURIOUS = Path(__file__).parents[2] / "support" / "curious.py"
 

@@ -11,10 +11,10 @@ from PySide6.QtGui import QDesktopServices, QTextDocumentFragment
 from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QLineEdit
 
 from tray.control.servers import SwitchServer
+from tray.ui.dialogs import Dialog
 from tray.ui.inspector.content_view import MAX_SHOWN
 from tray.ui.inspector.json_tree import BRANCH_ROWS, JsonTree
 from tray.ui.inspector.offers import Kind
-from tray.ui.widgets import Dialog
 
 HTML = '<b>bold</b><img src="missing.png">&amp;'
 VERSIONS = {"Modern (2026)": "2026-07-28", "Legacy": "2025-11-25"}
@@ -108,7 +108,7 @@ def test_every_kind_of_result_is_shown(inspector, era, tmp_path, monkeypatch):
     sound = Path(played[0].toLocalFile())
     assert (sound.suffix, sound.read_bytes()) == (".wav", b"RIFF sound")
     inspector.press(blob, "Save…")
-    dialog = blob.findChild(QFileDialog)
+    dialog = inspector.pane.findChild(QFileDialog)
     dialog.findChild(QLineEdit, "fileNameEdit").setText(str(tmp_path / "blob"))
     dialog.accept()
     inspector.until(blob.note.text)

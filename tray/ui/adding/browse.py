@@ -13,8 +13,9 @@ from tray.sources.drafts import Listing, Page
 from tray.ui.adding.entry_list import EntryList
 from tray.ui.adding.ticket import Ticket
 from tray.ui.dialogs import is_web_page, open_page
+from tray.ui.layouts import Grow, column, row
 from tray.ui.search_box import SearchBox
-from tray.ui.widgets import Banner, Button, EmptyView, Label, column, row
+from tray.ui.widgets import Banner, Button, EmptyView, Label
 
 #: Names another registry with the same interface, such as a company's own.
 REGISTRY_VARIABLE = "MCP_TRAY_REGISTRY"
@@ -55,12 +56,10 @@ class Browser(QWidget):
         self._results.addWidget(self._nothing)
         self._more = Button("Show more", lambda: self._ask(self._query, self._cursor))
         self._website = Button("Open its website", self._visit, "quiet", icon="window")
-        footer = row(self._website, self._more)
-        footer.insertWidget(0, self._caption, 1)
+        footer = row(Grow(self._caption), self._website, self._more)
         footer.addStrut(self._more.sizeHint().height())
         search = row(self._box, Button("Search", self._search))
-        layout = column(search, self._trouble, self._results, footer)
-        layout.setStretchFactor(self._results, 1)
+        layout = column(search, self._trouble, Grow(self._results), footer)
         self.setLayout(layout)
         self._show("", Page())
 

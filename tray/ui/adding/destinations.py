@@ -8,8 +8,9 @@ from tray.control.clients import Listing
 from tray.sources.answers import shown_command
 from tray.sources.drafts import Answers, Draft
 from tray.ui.clients.standing import client_icon, is_present
+from tray.ui.layouts import column, row, scrolling
 from tray.ui.theme import SECTION_GAP
-from tray.ui.widgets import Card, CodeBlock, Glyph, Label, column, plain_caption, row, scrolling
+from tray.ui.widgets import Card, CodeBlock, Glyph, Label, plain_caption
 
 LEAD = "You can change this at any time on the Clients page, and add projects there."
 NONE_FOUND = "No client was found on this computer. You can add one later on the Clients page."

@@ -12,11 +12,13 @@ from tray.ui.adding.saving import Report, Saving
 from tray.ui.adding.ticket import Ticket
 from tray.ui.adding.ways import Ways
 from tray.ui.clients.directory import Directory
-from tray.ui.clients.standing import counted
+from tray.ui.dialogs import Dialog
 from tray.ui.drops import Drop, accept_drag, dropped
 from tray.ui.engine import EngineLink
-from tray.ui.logs.feed import Worker
-from tray.ui.widgets import Button, Dialog, Label, column, row
+from tray.ui.layouts import Grow, column, row
+from tray.ui.widgets import Button, Label
+from tray.ui.words import counted
+from tray.ui.worker import Worker
 
 SIZE = (780, 680)
 PROGRESS_STEPS = 1000
@@ -33,14 +35,13 @@ class AddDialog(Dialog):
         self._bar.setAccessibleName("Progress")
         self._progress = QWidget()
         super().__init__(window, "Add server", "Continue", self._pages, self._progress)
-        line = row(Button("Stop", self._stop), gap=12)
-        line.insertLayout(0, column(self._doing, self._bar, gap=4), 1)
+        line = row(Grow(column(self._doing, self._bar, gap=4)), Button("Stop", self._stop), gap=12)
         self._progress.setLayout(line)
         self._progress.hide()
         self._back = Button("Back", self._go_back, "quiet")
         self.buttons.insertWidget(0, self._back)
         self._link = link
-        self._worker = Worker()
+        self._worker = Worker(self, "test output")
         self._ticket = Ticket(link, self)
         self._ticket.progressed.connect(self._show_progress)
         self._ticket.refused.connect(self._complain)
@@ -181,4 +182,4 @@ class AddDialog(Dialog):
         if self._saving:
             self._saving.stop()
         self._ticket.end()
-        self._worker.shut_down()
+        self._worker.close(wait=True)

@@ -10,8 +10,7 @@ from PySide6.QtWidgets import (
     QStyleOptionViewItem,
 )
 
-from tray.ui.painting import fonts, paint_line
-from tray.ui.sidebar import PADDING, Index, Role
+from tray.ui.painting import PADDING, Index, Role, fonts, paint_line
 from tray.ui.widgets import plain_tooltip
 
 #: More than any row is wide. Measuring the rest would only cost time.

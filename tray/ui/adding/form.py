@@ -16,26 +16,16 @@ from tray.sources.drafts import Answers, Draft, Field
 from tray.system.errors import Refusal
 from tray.ui.adding.ticket import Ticket
 from tray.ui.adding.trial import TrialPanel
-from tray.ui.dialogs import open_page
+from tray.ui.dialogs import Dialog, open_page
 from tray.ui.edit_dialogs import form_for
 from tray.ui.fields import labelled, line_edit
-from tray.ui.logs.feed import Worker
+from tray.ui.layouts import clear, column, row, scrolling
 from tray.ui.program_form import with_secret
 from tray.ui.setting_field import SettingField
 from tray.ui.theme import GAP, SECTION_GAP
-from tray.ui.widgets import (
-    Banner,
-    Button,
-    Card,
-    CodeBlock,
-    Dialog,
-    Label,
-    clear,
-    column,
-    explained,
-    row,
-    scrolling,
-)
+from tray.ui.widgets import Banner, Button, Card, CodeBlock, Label, explained
+from tray.ui.words import clipped
+from tray.ui.worker import Worker
 
 SECRET = "It is kept as a secret, and never shown again."
 VALUE_CHARACTERS = 200
@@ -55,7 +45,7 @@ def _variable(name: str, value: str) -> str:
     """A variable can change what a command does, so its value is part of the review."""
     if PLACEHOLDER.search(value) or is_credential(name, value):
         return name
-    return f"{name}={value[:VALUE_CHARACTERS]}{'…' * (len(value) > VALUE_CHARACTERS)}"
+    return f"{name}={clipped(value, VALUE_CHARACTERS)}"
 
 
 def _surroundings(definition: Definition) -> str:

@@ -5,13 +5,12 @@ from functools import partial
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QPlainTextEdit
-from shiboken6 import isValid
 
 from tray.timeline import ansi
 from tray.timeline.entries import parse
 from tray.timeline.reader import TimelineReader
 from tray.ui import theme
-from tray.ui.logs.feed import Worker
+from tray.ui.worker import Worker
 
 LINES = 200
 LINE_CHARACTERS = 500
@@ -56,11 +55,9 @@ class Output(QPlainTextEdit):
     def _read(self) -> None:
         if self._is_stale and not self._is_reading and (reader := self._reader):
             self._is_reading, self._is_stale = True, False
-            self._worker.run(partial(_last_lines, reader), partial(self._append, reader))
+            self._worker.run(self, partial(_last_lines, reader), partial(self._append, reader))
 
     def _append(self, reader: TimelineReader, lines: list[str]) -> None:
-        if not isValid(self):  # The user went back while this was being read.
-            return
         self._is_reading = False
         if lines and reader is self._reader:
             if self.isHidden():

@@ -11,9 +11,10 @@ from tray.system.errors import Refusal
 from tray.ui.adding.entry_list import EntryList, describe
 from tray.ui.adding.form import DraftForm, check_ready
 from tray.ui.adding.ticket import Ticket
-from tray.ui.logs.feed import Worker
+from tray.ui.layouts import row
 from tray.ui.theme import SECTION_GAP
-from tray.ui.widgets import EmptyView, row
+from tray.ui.widgets import EmptyView
+from tray.ui.worker import Worker
 
 LIST_WIDTH = 210
 _TICKED, _UNTICKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked

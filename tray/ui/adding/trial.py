@@ -12,10 +12,11 @@ from tray.control.status import Mend, MendKind
 from tray.sources.drafts import Answers, Draft
 from tray.ui.adding.output import Output
 from tray.ui.adding.ticket import Ticket
-from tray.ui.clients.standing import counted
-from tray.ui.logs.feed import Worker
+from tray.ui.layouts import column, row
 from tray.ui.overview.diagnosis import DiagnosisView
-from tray.ui.widgets import Button, Label, column, row
+from tray.ui.widgets import Button, Label
+from tray.ui.words import counted
+from tray.ui.worker import Worker
 
 NAMED_TOOLS = 8
 NAME_CHARACTERS = 64

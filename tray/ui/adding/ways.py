@@ -16,7 +16,8 @@ from tray.ui.adding.browse import Browser
 from tray.ui.adding.ticket import Ticket
 from tray.ui.address_form import AddressForm
 from tray.ui.dialogs import pick_path
-from tray.ui.widgets import Button, Card, EmptyView, Label, column, scrolling
+from tray.ui.layouts import column, scrolling
+from tray.ui.widgets import Button, Card, EmptyView, Label
 
 #: A longer text is read without being shown: laying it out would freeze the window.
 SHOWN_CHARACTERS = 50_000

@@ -3,13 +3,12 @@
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPoint, QRect, QRectF, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QPainter, QPen
+from PySide6.QtGui import QPainter, QPen
 from PySide6.QtWidgets import (
     QHeaderView,
     QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
-    QTableView,
 )
 
 from tray.control.clients import Listing
@@ -17,8 +16,7 @@ from tray.control.status import ServerStatus
 from tray.ui import theme
 from tray.ui.clients.directory import Directory
 from tray.ui.clients.standing import Standing, place_standing, place_title, standing
-from tray.ui.painting import fonts, paint_line
-from tray.ui.sidebar import PADDING, Index, Role
+from tray.ui.painting import PADDING, ChoiceTable, Index, Role, fonts, has_keyboard, paint_line
 from tray.ui.tools.costs import HOW, client_cost
 from tray.ui.tools.pause import look
 from tray.ui.widgets import Tone, plain_tooltip
@@ -124,8 +122,7 @@ class _Tick(QStyledItemDelegate):
         painter.save()
         _paint_rule(painter, area)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        keyboard = QStyle.StateFlag.State_HasFocus | QStyle.StateFlag.State_KeyboardFocusChange
-        is_focused = option.state & keyboard == keyboard
+        is_focused = has_keyboard(option)
         if is_focused or option.state & QStyle.StateFlag.State_MouseOver:
             painter.setPen(QPen(theme.colour("accent_text" if is_focused else "sunken")))
             painter.setBrush(theme.colour("sunken"))
@@ -175,14 +172,14 @@ class _Header(QHeaderView):
         painter.restore()
 
 
-class Grid(QTableView):
+class Grid(ChoiceTable):
     #: A server's name, and the `Listing` whose tick the user wants changed.
     flipped = Signal(str, object)
     #: A `Listing`, and where on the screen its menu belongs.
     menu_wanted = Signal(object, QPoint)
 
     def __init__(self, directory: Directory) -> None:
-        super().__init__()
+        super().__init__("Servers in each client")
         self.cells = GridModel(directory)
         self._tick = _Tick(self.cells)
         across, down = _Header(ACROSS, self.cells), _Header(DOWN, self.cells)
@@ -197,24 +194,11 @@ class Grid(QTableView):
         across.setCursor(Qt.CursorShape.PointingHandCursor)
         down.setDefaultSectionSize(2 * line + 12)
         down.setFixedWidth(NAME_CHARACTERS * letter)
-        self.setAccessibleName("Servers in each client")
-        self.setShowGrid(False)
         self.setCornerButtonEnabled(False)
-        self.setTabKeyNavigation(False)
-        self.setMouseTracking(True)
-        self.setSelectionMode(QTableView.SelectionMode.NoSelection)
-        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-        self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.customContextMenuRequested.connect(self._ask_for_menu_here)
         across.sectionClicked.connect(self._ask_for_menu)
         self.clicked.connect(self._flip)
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() != Qt.Key.Key_Space:
-            super().keyPressEvent(event)
-        elif self.currentIndex().isValid() and not event.isAutoRepeat():
-            self._flip(self.currentIndex())
 
     def _flip(self, index: QModelIndex) -> None:
         server, listing = self.cells.at(index)

@@ -11,8 +11,10 @@ from tray.control.clients import ChangeReport, ListChanges, Outcome, ReadChange,
 from tray.ui import theme
 from tray.ui.clients.standing import place_title
 from tray.ui.clients.troubles import done_text, ways_on
+from tray.ui.dialogs import Dialog
 from tray.ui.engine import EngineLink
-from tray.ui.widgets import Dialog, Label, column
+from tray.ui.layouts import column
+from tray.ui.widgets import Label
 
 _TINTS = {"+": "good", "-": "danger"}
 

@@ -7,22 +7,14 @@ from tray.control.clients import Place
 from tray.control.importing import Candidate, Import, Offer, Pick, PreviewImport, Transfer
 from tray.control.status import spoken_list
 from tray.ui.clients.directory import Directory
-from tray.ui.clients.standing import counted, importable, place_title
+from tray.ui.clients.standing import importable, place_title
 from tray.ui.clients.transfers import moved, place_card, report
+from tray.ui.dialogs import Dialog, tell
 from tray.ui.engine import EngineLink
+from tray.ui.layouts import FittedArea, Part, column
 from tray.ui.theme import SECTION_GAP
-from tray.ui.widgets import (
-    Banner,
-    Button,
-    Dialog,
-    FittedArea,
-    Label,
-    Part,
-    column,
-    explained,
-    plain_caption,
-    tell,
-)
+from tray.ui.widgets import Banner, Button, Label, explained, plain_caption
+from tray.ui.words import clipped, counted
 
 LEAD = (
     "Each keeps its name in the client, and gets a switch and a log here. Secrets move to the "
@@ -57,9 +49,7 @@ def _fate(candidate: Candidate) -> str:
         text += " It stays switched off."
     if candidate.secrets:
         text += f" To the keychain: {spoken_list(list(candidate.secrets))}."
-    command = candidate.command
-    if len(command) > COMMAND_CHARACTERS:
-        command = f"{command[:COMMAND_CHARACTERS]}…"
+    command = clipped(candidate.command, COMMAND_CHARACTERS)
     return "\n".join([command, *[REMOTE] * candidate.is_remote, text])
 
 

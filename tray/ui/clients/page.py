@@ -20,8 +20,9 @@ from tray.ui.clients.standing import folder_name, is_present, is_usual, place_ti
 from tray.ui.clients.troubles import TroubleBanner
 from tray.ui.dialogs import pick_path
 from tray.ui.engine import EngineLink
+from tray.ui.layouts import FittedArea, Grow, clear, column, row
 from tray.ui.theme import MARGIN, SECTION_GAP
-from tray.ui.widgets import Button, FittedArea, Label, clear, column, plain_tooltip, row
+from tray.ui.widgets import Button, Label, plain_tooltip
 
 #: Of the page's height. The rest belongs to the ticks, however much has gone wrong.
 BANNERS_SHARE = 0.32
@@ -68,18 +69,16 @@ class ClientsPage(QWidget):
             tip="Turn MCP Tray's entries into plain ones, which run without it.",
         )
         lead = Label("Tick a server to add it to a client.", "muted", wrap=True)
-        header = row(history)
-        header.insertLayout(0, column(Label("Clients", "title"), lead, gap=4), 1)
+        header = row(Grow(column(Label("Clients", "title"), lead, gap=4)), history)
         layout = column(
             header,
             self._banners,
             row(self.scope, add, None, self._forget),
-            self.grid,
+            Grow(self.grid),
             self.registrar,
             row(self._more, None, bring, restore),
             gap=10,
         )
-        layout.setStretchFactor(self.grid, 1)
         layout.setContentsMargins(MARGIN, SECTION_GAP + 4, MARGIN, 10)
         self.setLayout(layout)
         self._directory.changed.connect(self._refresh)

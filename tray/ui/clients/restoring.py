@@ -8,8 +8,9 @@ from PySide6.QtWidgets import QWidget
 from tray.control.importing import Restore, Transfer
 from tray.ui.clients.transfers import moved, report
 from tray.ui.clients.troubles import named
+from tray.ui.dialogs import Dialog, confirm, tell
 from tray.ui.engine import EngineLink
-from tray.ui.widgets import Dialog, Label, confirm, tell
+from tray.ui.widgets import Label
 
 EXPLANATION = (
     "Each of MCP Tray's entries becomes a plain one, which the client runs by itself. A secret "

@@ -9,7 +9,8 @@ from tray.control.clients import Register
 from tray.control.importing import RegisterForEveryone, Sharing
 from tray.control.status import spoken_list
 from tray.ui.clients.standing import folder_name
-from tray.ui.widgets import Dialog, Label, explained
+from tray.ui.dialogs import Dialog
+from tray.ui.widgets import Label, explained
 
 THIS_COMPUTER = "The entry works on this computer alone."
 

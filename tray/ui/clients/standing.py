@@ -7,6 +7,7 @@ from tray.control.clients import Listing, Place
 from tray.control.importing import Candidate, Offer
 from tray.control.status import ServerStatus, State, Use
 from tray.ui.widgets import Tone
+from tray.ui.words import counted
 
 #: The best-known clients come first, and are listed even where they were not found.
 ALWAYS_OFFERED = ("claude-desktop", "claude-code", "cursor")
@@ -42,10 +43,6 @@ def place_title(title: str, place: Place) -> str:
     if not place.project:
         return title
     return f"{title} in {folder_name(place.project)}{' (only me)' if place.local else ''}"
-
-
-def counted(number: int, noun: str = "server") -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def importable(offer: Offer | None) -> list[Candidate]:

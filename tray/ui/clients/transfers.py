@@ -7,8 +7,9 @@ from tray.control.importing import Transfer
 from tray.ui.clients.standing import place_title
 from tray.ui.clients.troubles import done_text, named, ways_on
 from tray.ui.engine import EngineLink
+from tray.ui.layouts import FittedArea, Part, column
 from tray.ui.theme import SECTION_GAP
-from tray.ui.widgets import Banner, Card, FittedArea, Label, Part, column
+from tray.ui.widgets import Banner, Card, Label
 
 
 def place_card(

@@ -4,9 +4,10 @@ from tray.control.clients import AcceptLoss, Listing, Outcome, Place, Problem, R
 from tray.control.status import spoken_list
 from tray.ui.clients.directory import Directory
 from tray.ui.clients.editors import open_button
-from tray.ui.clients.standing import counted, place_title
+from tray.ui.clients.standing import place_title
 from tray.ui.engine import EngineLink
 from tray.ui.widgets import Banner, Button
+from tray.ui.words import counted
 
 #: More than this are counted instead.
 MOST_NAMES = 6

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from tray.system.errors import Refusal
-from tray.ui.inspector.values import clipped
+from tray.ui.words import clipped
 
 _result: ContextVar[dict[str, Any] | None] = ContextVar("result")
 

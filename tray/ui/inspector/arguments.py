@@ -13,7 +13,8 @@ from tray.ui.inspector.form import Form
 from tray.ui.inspector.inputs import Note, TextBox
 from tray.ui.inspector.shapes import shape_of, starting_members
 from tray.ui.inspector.values import parse, written
-from tray.ui.widgets import Button, column, row, scrolling, set_variant
+from tray.ui.layouts import column, row, scrolling
+from tray.ui.widgets import Button, set_variant
 
 #: The pause in typing after which the other side follows and the arguments are checked.
 SETTLE_MS = 250

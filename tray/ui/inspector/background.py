@@ -1,48 +1,30 @@
-"""Slow work, kept off the GUI thread."""
+"""The inspector's worker, which also checks values against schemas and has a scratch folder."""
 
-import contextlib
 import tempfile
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-import shiboken6
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject
 
 from tray.ui.inspector.checker import Checker, Verdict
+from tray.ui.worker import Worker
 
-T = TypeVar("T")
 
-
-class Background(QObject):
-    """Each `done` is called on the GUI thread, unless its owner has been deleted by then."""
-
-    _posted = Signal(object)
-
+class Background(Worker):
     def __init__(self, parent: QObject) -> None:
-        super().__init__(parent)
+        super().__init__(parent, "inspector jobs")
         # Checks have a thread to themselves, so that a slow schema holds up no picture.
-        self._checks = ThreadPoolExecutor(1, "inspector checks")
-        self._jobs = ThreadPoolExecutor(1, "inspector jobs")
+        self._checks = Worker(self, "inspector checks")
         self._checker = Checker()
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
-        self._closed = False
-        self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
-
-    def post(self, action: Callable[[], object]) -> None:
-        """From any thread: run `action` on the GUI thread."""
-        with contextlib.suppress(RuntimeError):  # Qt has deleted this object.
-            self._posted.emit(action)
-
-    def run(self, owner: QObject, job: Callable[[], T], done: Callable[[T], object]) -> Future[T]:
-        return self._submit(self._jobs, owner, job, done)
 
     def check(
         self, owner: QObject, schema: Any, value: Any, done: Callable[[Verdict], object]
     ) -> Future[Verdict]:
-        return self._submit(self._checks, owner, partial(self._checker.check, schema, value), done)
+        return self._checks.run(owner, partial(self._checker.check, schema, value), done)
 
     def scratch_folder(self) -> Path:
         """Private to this user, and removed by `close`."""
@@ -53,33 +35,13 @@ class Background(QObject):
 
     def rest(self) -> None:
         """End the checker's process. The next check starts another."""
-        if not self._closed:
+        if self._is_open:
             self._checker.interrupt()
-            self._checks.submit(self._checker.close)
+            self._checks.run(self, self._checker.close, lambda _: None)
 
-    def close(self) -> None:
+    def close(self, *, wait: bool = False) -> None:
         self.rest()
-        self._closed = True
-        self._checks.shutdown(wait=False)
-        self._jobs.shutdown(wait=False)
+        self._checks.close(wait=wait)
+        super().close(wait=wait)
         if self._scratch:
             self._scratch.cleanup()
-
-    def _submit(
-        self,
-        pool: ThreadPoolExecutor,
-        owner: QObject,
-        job: Callable[[], T],
-        done: Callable[[T], object],
-    ) -> Future[T]:
-        def finish() -> None:
-            if not future.cancelled() and shiboken6.isValid(owner):
-                done(future.result())
-
-        future: Future[T] = Future() if self._closed else pool.submit(job)
-        future.add_done_callback(lambda _: self.post(finish))
-        return future
-
-    def _deliver(self, action: Callable[[], object]) -> None:
-        if not self._closed:
-            action()

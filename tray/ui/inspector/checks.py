@@ -14,8 +14,10 @@ from tray.ui.inspector.background import Background
 from tray.ui.inspector.checker import Verdict
 from tray.ui.inspector.inputs import TextBox, one_line
 from tray.ui.inspector.offers import Kind, Offer
-from tray.ui.inspector.values import counted, object_of, text_at
-from tray.ui.widgets import Label, column
+from tray.ui.inspector.values import object_of, text_at
+from tray.ui.layouts import column
+from tray.ui.widgets import Label
+from tray.ui.words import counted
 
 #: Gemini CLI cuts a tool's name here, and Windsurf takes this many tools.
 NAME_LENGTH, TOOL_COUNT = 63, 100

@@ -7,15 +7,18 @@ from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QByteArray, QLocale, QSize, Qt, QUrl, Signal
 from PySide6.QtGui import QDesktopServices, QImage, QImageReader, QPixmap
-from PySide6.QtWidgets import QApplication, QFileDialog, QSizePolicy, QWidget
+from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
 
 from tray.system.files import write_atomically
+from tray.ui.dialogs import pick_path
 from tray.ui.inspector.background import Background
 from tray.ui.inspector.contents import AUDIO_SUFFIXES, Content, Reading
 from tray.ui.inspector.inputs import GrowingText, Note
 from tray.ui.inspector.json_tree import JsonTree
-from tray.ui.inspector.values import ABSENT, clipped, counted
-from tray.ui.widgets import Button, Label, column, row
+from tray.ui.inspector.values import ABSENT
+from tray.ui.layouts import Grow, column, row
+from tray.ui.widgets import Button, Label
+from tray.ui.words import clipped, counted
 
 #: Characters laid out. Qt takes seconds over a line of megabytes.
 MAX_SHOWN = 20_000
@@ -59,12 +62,10 @@ class ContentView(QWidget):
         for part in self.uri, self.note:
             self._body.addWidget(part)
         if self.caption.text():
-            heading = row(self._tools)
-            heading.insertWidget(0, self.caption, 1)
+            heading = row(Grow(self.caption), self._tools)
             self.setLayout(column(heading, self._body, gap=0))
         else:
-            layout = row(self.caption, column(self._tools, None), gap=4)
-            layout.insertLayout(0, self._body, 1)
+            layout = row(Grow(self._body), self.caption, column(self._tools, None), gap=4)
             self.setLayout(layout)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
 
@@ -138,11 +139,7 @@ class ContentView(QWidget):
         def ask() -> None:
             kind = self.content.media_type
             suffix = AUDIO_SUFFIXES.get(kind) or mimetypes.guess_extension(kind) or usual_suffix
-            dialog = QFileDialog(self, "Save", str(Path.home() / f"result{suffix}"))
-            dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-            dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-            dialog.fileSelected.connect(save)
-            dialog.open()
+            pick_path(self, "Save", save, folder=False, save_as=f"result{suffix}")
 
         def save(path: str) -> None:
             self._write(Path(path), data, lambda: self.note.say(f"Saved as {path}"))

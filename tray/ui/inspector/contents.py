@@ -10,15 +10,8 @@ from typing import Any
 
 from tray.ui.inspector.offers import Kind
 from tray.ui.inspector.reports import Message
-from tray.ui.inspector.values import (
-    ABSENT,
-    clipped,
-    list_of,
-    object_of,
-    parse,
-    text_at,
-    written,
-)
+from tray.ui.inspector.values import ABSENT, list_of, object_of, parse, text_at, written
+from tray.ui.words import clipped
 
 #: Longer text is not tried as JSON: the parser holds the GIL.
 MAX_PARSED = 2_000_000

@@ -4,33 +4,23 @@ The arguments themselves are the only state. A field shows its part of them and 
 when it is edited, so whatever the form cannot show survives it.
 """
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Any
 
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QLayout, QLineEdit, QMenu, QWidget
+from PySide6.QtWidgets import QLayout, QWidget
 
 from tray.ui.inspector.checker import Problem
-from tray.ui.inspector.inputs import GrowingText, Note, Picker, SuggestingText, one_line
+from tray.ui.inspector.inputs import Note, Picker, SuggestingText, one_line
 from tray.ui.inspector.shapes import Shape, blank, shape_of, starting_members, with_member
-from tray.ui.inspector.values import (
-    ABSENT,
-    Place,
-    brief,
-    clipped,
-    counted,
-    list_of,
-    object_of,
-    parse_loosely,
-    parse_number,
-    same,
-    text_at,
-    written,
-)
-from tray.ui.widgets import Button, Card, Label, Part, clear, column, row, set_variant
+from tray.ui.inspector.slots import Slot, options_button, value_editor
+from tray.ui.inspector.values import ABSENT, Place, list_of, object_of, text_at
+from tray.ui.layouts import Grow, Part, clear, column, row
+from tray.ui.widgets import Button, Card, Label, set_variant
+from tray.ui.words import clipped, counted
 
 #: Past these, the rest is edited as JSON.
 MAX_FIELDS = 60
@@ -40,34 +30,7 @@ MAX_NESTING = 8
 #: The fields that a new form makes in one turn of the event loop. Each takes milliseconds.
 BATCH = 10
 
-TEXT_LINES = 6
 FIELD_GAP = 12
-
-_EMPTY = {"string": ("empty text", ""), "array": ("an empty list", []), "object": ("{}", {})}
-
-
-@dataclass(frozen=True)
-class _Slot:
-    """One value's place in the arguments."""
-
-    shape: Shape
-    place: Place
-    value: Any
-    required: bool
-    write: Callable[[Any], None]
-
-    @property
-    def name(self) -> str:
-        return one_line(".".join(map(str, self.place))) or "Arguments"
-
-    @property
-    def placeholder(self) -> str:
-        if self.value is None or self.value == "":
-            return "null" if self.value is None else "Empty text"
-        default = self.shape.default
-        if self.required or default is ABSENT or default is None:
-            return ""
-        return f"Default: {brief(default, 40)}"
 
 
 def _add_whole(layout: QLayout, parts: QLayout) -> None:
@@ -129,7 +92,7 @@ class Form(QWidget):
         self.inputs, self.errors = {}, {}
         parts = column(self._error_note(()), gap=FIELD_GAP)
         if self._shape.kind in ("object", "union"):
-            whole = _Slot(self._shape, (), self._value, True, self._write)
+            whole = Slot(self._shape, (), self._value, True, self._write)
             parts.addLayout(column(self._editor(whole)))
         else:
             schema = self._shape.schema
@@ -153,7 +116,7 @@ class Form(QWidget):
         self._value = object_of(value)
         self.edited.emit(self._value)
 
-    def _reshape(self, slot: _Slot, value: Any, focus: Place | None = None) -> None:
+    def _reshape(self, slot: Slot, value: Any, focus: Place | None = None) -> None:
         """An edit that changes which fields there are."""
         slot.write(value)
         self._rebuild(slot.place if focus is None else focus)
@@ -163,77 +126,28 @@ class Form(QWidget):
         note.setProperty("tone", "danger")
         return note
 
-    def _field(self, slot: _Slot, name: str, action: Button) -> QLayout:
+    def _field(self, slot: Slot, name: str, action: Button) -> QLayout:
         hint = ", ".join(filter(None, [slot.shape.hint, "" if slot.required else "optional"]))
         label = Label(one_line(name, 60), "strong")
         label.setMinimumWidth(1)
-        heading = row(label, action, gap=6)
-        heading.insertWidget(1, Label(hint, "caption", wrap=True), 1)
+        heading = row(label, Grow(Label(hint, "caption", wrap=True)), action, gap=6)
         description = clipped(text_at(slot.shape.schema, "description"), 400).strip()
         error = self._error_note(slot.place)
         return column(heading, Note(description), self._editor(slot), error, gap=4)
 
-    def _editor(self, slot: _Slot) -> Part:
+    def _editor(self, slot: Slot) -> Part:
         shape = slot.shape
         if len(slot.place) >= MAX_NESTING:
             return Note("This is nested too deeply for the form. Edit it in the JSON.")
-        if not shape.holds(slot.value) or shape.kind in ("json", "null"):
-            return self._json(slot)
-        if shape.choices:
-            return self._choice(slot)
-        editors: dict[str, Callable[[_Slot], Part]] = {
-            "string": self._text,
-            "object": self._object,
-            "array": self._array,
-            "union": self._union,
-        }
-        return editors.get(shape.kind, self._number)(slot)
-
-    def _typed(
-        self, slot: _Slot, box: GrowingText | QLineEdit, read: Callable[[str], Any]
-    ) -> QWidget:
-        def changed() -> None:
-            text = box.text()
-            if not slot.required or slot.value in (None, ""):
-                box.setPlaceholderText(replace(slot, value=ABSENT).placeholder)
-            slot.write(read(text) if text else ABSENT)
-
-        box.setPlaceholderText(slot.placeholder)
-        box.textChanged.connect(changed)
-        self.inputs[slot.place] = box
+        nested = {"object": self._object, "array": self._array, "union": self._union}
+        if shape.kind in nested and shape.holds(slot.value) and not shape.choices:
+            return nested[shape.kind](slot)
+        self.inputs[slot.place] = box = value_editor(slot, self.suggesting)
+        if isinstance(box, SuggestingText):
+            box.wanted.connect(lambda: self.wanted.emit(slot.place[0], box))
         return box
 
-    def _text(self, slot: _Slot) -> QWidget:
-        text = slot.value if isinstance(slot.value, str) else ""
-        if not self.suggesting:
-            return self._typed(slot, GrowingText(slot.name, text, TEXT_LINES), str)
-        box = SuggestingText(slot.name, text, TEXT_LINES)
-        box.wanted.connect(lambda: self.wanted.emit(slot.place[0], box))
-        return self._typed(slot, box, str)
-
-    def _number(self, slot: _Slot) -> QWidget:
-        # Not a spin box, which would round a large integer.
-        box = QLineEdit("" if slot.value in (ABSENT, None) else written(slot.value))
-        box.setAccessibleName(slot.name)
-        return self._typed(slot, box, lambda text: parse_number(text) if text.strip() else ABSENT)
-
-    def _json(self, slot: _Slot) -> QWidget:
-        text = "" if slot.value is ABSENT else written(slot.value)
-        box = GrowingText(slot.name, text, TEXT_LINES, mono=True)
-        return self._typed(slot, box, lambda text: parse_loosely(text) if text.strip() else ABSENT)
-
-    def _choice(self, slot: _Slot) -> QWidget:
-        unset = replace(slot, value=ABSENT).placeholder or "Leave out"
-        choices = [("Choose…" if slot.required else unset, ABSENT), *slot.shape.choices]
-        if not any(same(value, slot.value) for _, value in choices):
-            choices.append(("null", None))
-        picker = Picker(slot.name, [label for label, _ in choices])
-        picker.setCurrentIndex([same(value, slot.value) for _, value in choices].index(True))
-        picker.currentIndexChanged.connect(lambda index: slot.write(choices[index][1]))
-        self.inputs[slot.place] = picker
-        return picker
-
-    def _union(self, slot: _Slot) -> Part:
+    def _union(self, slot: Slot) -> Part:
         def pick(index: int) -> None:
             self._variants[slot.place] = index
             self._opened.add(slot.place)
@@ -252,7 +166,7 @@ class Form(QWidget):
         picker.currentIndexChanged.connect(pick)
         return column(picker, self._editor(replace(slot, shape=variants[chosen])), gap=4)
 
-    def _object(self, slot: _Slot) -> Part:
+    def _object(self, slot: Slot) -> Part:
         present = isinstance(slot.value, dict)
         holder = slot.value if present else starting_members(slot.shape)
 
@@ -273,7 +187,7 @@ class Form(QWidget):
                     more = counted(len(names) - made, "more field")
                     yield Note(f"{more} can be set in the JSON.")
                     return
-                member = _Slot(
+                member = Slot(
                     slot.shape.member(name),
                     (*slot.place, name),
                     holder.get(name, ABSENT),
@@ -291,7 +205,7 @@ class Form(QWidget):
         self._unmade, self._batches = fields(), column(gap=FIELD_GAP)
         return self._batches
 
-    def _array(self, slot: _Slot) -> Part:
+    def _array(self, slot: Slot) -> Part:
         def write(index: int, value: Any) -> None:
             items[index] = "" if value is ABSENT else value
             slot.write(list(items))
@@ -313,7 +227,7 @@ class Form(QWidget):
             shape = slot.shape.item(index)
             # An item cannot be left out, so an empty one is "", whatever its kind.
             shown = ABSENT if value == "" and shape.kind != "string" else value
-            item = _Slot(shape, (*slot.place, index), shown, True, partial(write, index))
+            item = Slot(shape, (*slot.place, index), shown, True, partial(write, index))
             drop = Button(
                 "", partial(remove, index), "quiet", icon="close", tip=f"Remove item {index + 1}"
             )
@@ -323,25 +237,9 @@ class Form(QWidget):
         button.setAccessibleName(f"Add an item to {slot.name}")
         return column(*fields, row(button, Note(slot.placeholder), None), gap=6)
 
-    def _options(self, slot: _Slot) -> Button:
-        """What an empty field cannot say by itself."""
-
-        def show() -> None:
-            options = [("Leave out", ABSENT)]
-            if slot.shape.kind in _EMPTY:
-                noun, empty = _EMPTY[slot.shape.kind]
-                options.append((f"Send {noun}", empty))
-            if slot.shape.nullable:
-                options.append(("Send null", None))
-            menu = QMenu(button)
-            menu.aboutToHide.connect(menu.deleteLater)
-            for caption, value in options:
-                menu.addAction(caption).triggered.connect(lambda _=False, value=value: put(value))
-            menu.popup(button.mapToGlobal(button.rect().bottomLeft()))
-
+    def _options(self, slot: Slot) -> Button:
         def put(value: Any) -> None:
             self._opened.discard(slot.place)
             self._reshape(slot, value)
 
-        button = Button("", show, "quiet", icon="more", tip=f"Options for {slot.name}")
-        return button
+        return options_button(slot, put)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QLineEdit, QListWidgetItem, QStackedWidget, QWidge
 
 from tray.system.errors import Refusal
 from tray.ui import theme
+from tray.ui.dialogs import Dialog
 from tray.ui.inspector.background import Background
 from tray.ui.inspector.comparison import DiffColours, compare
 from tray.ui.inspector.content_view import MAX_SHOWN
@@ -16,8 +17,10 @@ from tray.ui.inspector.offers import Offer
 from tray.ui.inspector.reports import Call
 from tray.ui.inspector.result_view import HEADLINES, ResultView
 from tray.ui.inspector.saved import Saved, SavedCalls
-from tray.ui.inspector.values import brief, clipped, written
-from tray.ui.widgets import Banner, Button, Dialog, EmptyView, Label, column, plain_tooltip, row
+from tray.ui.inspector.values import brief, written
+from tray.ui.layouts import column, row
+from tray.ui.widgets import Banner, Button, EmptyView, Label, plain_tooltip
+from tray.ui.words import clipped
 
 MAX_CALLS = 100
 MAX_BYTES = 32 << 20

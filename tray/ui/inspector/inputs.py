@@ -14,8 +14,8 @@ from PySide6.QtWidgets import (
 )
 
 from tray.ui import theme
-from tray.ui.inspector.values import clipped
 from tray.ui.widgets import Label, TextRole
+from tray.ui.words import clipped
 
 #: A view with less width than this puts its parts under one another.
 NARROW = 440

@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QApplication, QHeaderView, QTreeWidget, QTreeWidge
 
 from tray.ui import theme
 from tray.ui.inspector.inputs import one_line
-from tray.ui.inspector.values import brief, counted, written
+from tray.ui.inspector.values import brief, written
 from tray.ui.widgets import plain_tooltip
+from tray.ui.words import counted
 
 #: More members than this are gathered into ranges.
 BRANCH_ROWS = 100

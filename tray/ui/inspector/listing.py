@@ -13,7 +13,8 @@ from mcp.shared.exceptions import MCPError
 from tray.ui.inspector.answers import as_sent
 from tray.ui.inspector.offers import Kind, read_offers
 from tray.ui.inspector.reports import Listed, Report
-from tray.ui.inspector.values import clipped, list_of
+from tray.ui.inspector.values import list_of
+from tray.ui.words import clipped
 
 #: A list may go on for ever.
 MAX_PAGES = 1000

@@ -1,12 +1,14 @@
 """The searchable list of a server's tools, resources or prompts."""
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import QLineEdit, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QListWidgetItem, QWidget
 
 from tray.ui.inspector.inputs import Note, RowList, one_line
 from tray.ui.inspector.offers import Kind, Offer
-from tray.ui.inspector.values import counted
-from tray.ui.widgets import column, plain_tooltip
+from tray.ui.layouts import column
+from tray.ui.search_box import SearchBox
+from tray.ui.widgets import plain_tooltip
+from tray.ui.words import counted
 
 
 class OfferList(QWidget):
@@ -18,8 +20,7 @@ class OfferList(QWidget):
         self.offers: tuple[Offer, ...] = ()
         self._found: list[Offer] = []
         self.current: Offer | None = None
-        self.search = QLineEdit(clearButtonEnabled=True)
-        self.search.setAccessibleName(f"Search {kind}s")
+        self.search = SearchBox(f"Search {kind}s")
         self.search.textChanged.connect(self._filter)
         self.search.returnPressed.connect(self._choose_first)
         self.list = RowList(f"{kind.title()}s")

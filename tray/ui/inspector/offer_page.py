@@ -8,6 +8,7 @@ from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QSplitter, QWidget
 from shiboken6 import isValid
 
+from tray.ui.dialogs import confirm
 from tray.ui.inspector.arguments import ArgumentsEditor
 from tray.ui.inspector.background import Background
 from tray.ui.inspector.checker import Verdict
@@ -15,10 +16,12 @@ from tray.ui.inspector.inputs import NARROW, GrowingText, Note, SuggestingText, 
 from tray.ui.inspector.offers import Key, Kind, Offer
 from tray.ui.inspector.reports import Call, Job
 from tray.ui.inspector.result_view import ResultView
-from tray.ui.inspector.values import clipped, counted, list_of, object_of
+from tray.ui.inspector.values import list_of, object_of
 from tray.ui.inspector.watch_bar import WatchBar
+from tray.ui.layouts import Grow, clear, column, row
 from tray.ui.theme import SECTION_GAP
-from tray.ui.widgets import Button, Label, Rule, clear, column, confirm, plain_tooltip, row
+from tray.ui.widgets import Button, Label, Rule, plain_tooltip
+from tray.ui.words import clipped, counted
 
 #: Finished calls whose results are kept, each of up to one message's size.
 KEPT_RESULTS = 8
@@ -86,11 +89,9 @@ class OfferPage(QWidget):
         )
         for half in request, answer:
             halves.addWidget(half)
-        self._name = name = row(self._badges, gap=4)
-        name.insertWidget(0, self.title, 1)
+        self._name = name = row(Grow(self.title), self._badges, gap=4)
         heading = column(name, self.address, self.description, gap=4)
-        layout = column(heading, gap=SECTION_GAP - 4)
-        layout.addWidget(halves, 1)
+        layout = column(heading, Grow(halves), gap=SECTION_GAP - 4)
         # Or the wide arrangement would keep the page from ever becoming narrow.
         self.setMinimumWidth(1)
         self.setLayout(layout)

@@ -12,6 +12,7 @@ from tray.control.inspector import KnownLists
 from tray.control.servers import RestartServer, SwitchServer
 from tray.control.status import ServerStatus, State
 from tray.system.program import connector_command
+from tray.ui.dialogs import Dialog
 from tray.ui.engine import EngineLink
 from tray.ui.fields import FieldList, TextField, texts
 from tray.ui.inspector.background import Background
@@ -26,8 +27,9 @@ from tray.ui.inspector.reports import Call, Connected, Ended, Era, Job, Listed, 
 from tray.ui.inspector.saved import SavedCalls
 from tray.ui.inspector.session import Session
 from tray.ui.inspector.values import object_of
+from tray.ui.layouts import Grow, column, row
 from tray.ui.theme import MARGIN, SECTION_GAP
-from tray.ui.widgets import Banner, Button, Dialog, EmptyView, Label, column, row
+from tray.ui.widgets import Banner, Button, EmptyView, Label
 
 LIST_WIDTH = 184
 
@@ -97,10 +99,8 @@ class InspectorPane(QWidget):
         self._views.addWidget(self.notice)
         for view in self.page, self.questions, *self._others.values():
             self._views.addWidget(view)
-        main = column(self.remark, self.history.problem)
-        main.addWidget(self._views, 1)
-        layout = column(self._bar, gap=12)
-        layout.addLayout(row(self._side, main, gap=SECTION_GAP), 1)
+        main = column(self.remark, self.history.problem, Grow(self._views))
+        layout = column(self._bar, Grow(row(self._side, main, gap=SECTION_GAP)), gap=12)
         layout.setContentsMargins(MARGIN, 12, MARGIN, SECTION_GAP)
         self.setLayout(layout)
         self._refresh()

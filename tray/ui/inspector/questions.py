@@ -13,9 +13,11 @@ from tray.ui.inspector.content_view import Blocks
 from tray.ui.inspector.contents import Content, Reading, read_turn
 from tray.ui.inspector.inputs import GrowingText, Note
 from tray.ui.inspector.reports import Question
-from tray.ui.inspector.values import clipped, list_of, object_of, text_at
+from tray.ui.inspector.values import list_of, object_of, text_at
 from tray.ui.inspector.web_page import MAX_WORDS, WebPage
-from tray.ui.widgets import Button, FittedArea, Label, clear, column, row
+from tray.ui.layouts import FittedArea, clear, column, row
+from tray.ui.widgets import Button, Label
+from tray.ui.words import clipped
 
 ANSWER_LINES = 5
 

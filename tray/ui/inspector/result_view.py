@@ -16,7 +16,9 @@ from tray.ui.inspector.json_tree import JsonTree
 from tray.ui.inspector.reports import Call, Ending, Outcome
 from tray.ui.inspector.values import text_at, written
 from tray.ui.inspector.web_page import WebPage, required_pages
-from tray.ui.widgets import Banner, Button, Glyph, Label, clear, column, row, scrolling
+from tray.ui.layouts import clear, column, row, scrolling
+from tray.ui.widgets import Banner, Button, Glyph, Label
+from tray.ui.words import call_time
 
 TICK_MS = 100
 BAR_STEPS = 1000
@@ -30,10 +32,6 @@ HEADLINES = {
     Ending.FAILED: ("No answer", "state-failed", "danger"),
     Ending.CANCELLED: ("Cancelled", "stop", "muted"),
 }
-
-
-def duration(seconds: float) -> str:
-    return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
 
 
 class ResultView(QWidget):
@@ -124,7 +122,7 @@ class ResultView(QWidget):
             headline += f" {one_line(str(outcome.body['code']), 12)}"
         self.headline.setText(headline)
         self._glyph.set_icon(icon, tint)
-        self.duration.setText(duration(outcome.seconds))
+        self.duration.setText(call_time(outcome.seconds * 1000))
         structured = "structuredContent" in outcome.body
         self.tabs.blockSignals(True)
         self.tabs.setTabVisible(1, structured)

@@ -12,7 +12,7 @@ from tray.ui.inspector import probe
 from tray.ui.inspector.checker import NO_CONSOLE
 from tray.ui.inspector.reports import Call, Ended, Ending, Era, Outcome, Report
 from tray.ui.inspector.transcript import Transcript, current_call
-from tray.ui.inspector.values import clipped
+from tray.ui.words import clipped
 
 if TYPE_CHECKING:
     from tray.ui.inspector.conversation import Conversation

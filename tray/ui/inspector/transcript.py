@@ -7,7 +7,8 @@ from typing import Any
 
 from tray.protocol import eras
 from tray.ui.inspector.reports import Call, Message
-from tray.ui.inspector.values import clipped, object_of
+from tray.ui.inspector.values import object_of
+from tray.ui.words import clipped
 
 MAX_MESSAGES = 1000
 MAX_BYTES = 16 << 20

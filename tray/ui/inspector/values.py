@@ -3,6 +3,8 @@
 import json
 from typing import Any, Final
 
+from tray.ui.words import clipped
+
 #: A member that is left out. None cannot say that, because it is JSON's null.
 ABSENT: Final[Any] = object()
 
@@ -83,10 +85,6 @@ def same(one: Any, other: Any) -> bool:
     return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
 
 
-def clipped(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
-
-
 def brief(value: Any, limit: int = 60) -> str:
     """A value on one short line, at a cost that does not grow with its size."""
     if isinstance(value, str):
@@ -111,7 +109,3 @@ def object_of(value: Any) -> dict[str, Any]:
 
 def list_of(value: Any) -> list[Any]:
     return value if isinstance(value, list) else []
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -13,7 +13,8 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from tray.ui.inspector.checker import Problem, Verdict
-from tray.ui.inspector.values import brief, clipped, counted
+from tray.ui.inspector.values import brief
+from tray.ui.words import clipped, counted
 
 MAX_PROBLEMS = 50
 

@@ -8,8 +8,10 @@ from PySide6.QtWidgets import QWidget
 from tray.ui.inspector.inputs import Note, one_line
 from tray.ui.inspector.offers import Key, Offer
 from tray.ui.inspector.reports import Call, Ending
-from tray.ui.inspector.values import counted, text_at
-from tray.ui.widgets import Button, row
+from tray.ui.inspector.values import text_at
+from tray.ui.layouts import row
+from tray.ui.widgets import Button
+from tray.ui.words import counted
 
 TICK_MS = 200
 

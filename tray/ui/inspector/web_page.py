@@ -6,8 +6,10 @@ from PySide6.QtCore import QUrl, Signal
 from PySide6.QtGui import QDesktopServices
 
 from tray.ui.inspector.inputs import GrowingText, Note
-from tray.ui.inspector.values import clipped, list_of, object_of, text_at
-from tray.ui.widgets import Button, Card, row
+from tray.ui.inspector.values import list_of, object_of, text_at
+from tray.ui.layouts import row
+from tray.ui.widgets import Button, Card
+from tray.ui.words import clipped
 
 MAX_ADDRESS = 20_000
 ADDRESS_LINES = 5

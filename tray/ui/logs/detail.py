@@ -16,8 +16,9 @@ from tray.timeline.entries import Kind, parse
 from tray.timeline.pages import Row, call_in
 from tray.ui import theme
 from tray.ui.engine import EngineLink
-from tray.ui.logs.looks import duration
-from tray.ui.widgets import Button, Label, column, row
+from tray.ui.layouts import Grow, column, row
+from tray.ui.widgets import Button, Label
+from tray.ui.words import call_time
 
 #: Laying out text is slow. The copy button has the rest.
 SHOWN_CHARACTERS = 20_000
@@ -87,10 +88,9 @@ class Detail(QWidget):
         self._inspect = Button("Open in inspector", self._open, "accent", icon="tool")
         close = Button("", self.closed.emit, "quiet", icon="close", tip="Close the details")
         self.request, self.response, self.record = Body("Request"), Body("Response"), Body("Text")
-        header = row(self._inspect, close)
-        header.insertLayout(0, column(self._title, self._facts, gap=0), 1)
-        layout = column(header, self._note, None, gap=4)
-        layout.insertLayout(2, row(self.request, self.response, self.record), 1000)
+        header = row(Grow(column(self._title, self._facts, gap=0)), self._inspect, close)
+        bodies = row(self.request, self.response, self.record)
+        layout = column(header, self._note, Grow(bodies, 1000), None, gap=4)
         layout.setContentsMargins(0, 4, 0, 0)
         self.setLayout(layout)
         self.hide()
@@ -108,7 +108,7 @@ class Detail(QWidget):
         facts = [entry.when, shown.server, entry.client]
         if call := call_in(entry):
             self._show_call(shown.server, call)
-            facts.insert(0, f"{call.outcome} in {duration(call.milliseconds)}")
+            facts.insert(0, f"{call.outcome} in {call_time(call.milliseconds)}")
         else:
             self._title.setText(_KINDS[entry.kind])
             self.record.show_text(ansi.plain("\n".join(it.text for it in parse(shown.record))))

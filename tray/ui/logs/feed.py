@@ -7,17 +7,12 @@ and none while the user has paused, so a flood costs neither memory nor the plac
 import bisect
 import collections
 import functools
-import sys
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from collections.abc import Iterable, Iterator
 
 import msgspec
 from PySide6.QtCore import (
     QAbstractListModel,
     QModelIndex,
-    QObject,
-    QPersistentModelIndex,
     Qt,
     QTimer,
     Signal,
@@ -26,9 +21,8 @@ from PySide6.QtCore import (
 from tray.timeline.entries import TIMELINE_BYTES
 from tray.timeline.pages import Page, Row, written
 from tray.timeline.reader import Timelines, clients_in
-
-T = TypeVar("T")
-Index = QModelIndex | QPersistentModelIndex
+from tray.ui.painting import Index
+from tray.ui.worker import Worker
 
 #: One server's whole log, and what its pages cost besides.
 ONE_SERVER_BYTES = TIMELINE_BYTES + (4 << 20)
@@ -38,37 +32,8 @@ PAGE_BYTES = 300
 PARSED_PAGES = 8
 REST_MILLISECONDS = 50
 SPOKEN_CHARACTERS = 500
-#: While a worker is busy, the GUI thread waits this long each time it comes back from Qt.
-#: Python's own 5 ms add up to a stall.
-SWITCH_SECONDS = 0.001
 
 _ROOT = QModelIndex()
-
-
-class Worker(QObject):
-    """Does work on a thread, and hands the result to the GUI thread."""
-
-    _finished = Signal(object, object)
-
-    def __init__(self) -> None:
-        super().__init__()
-        sys.setswitchinterval(SWITCH_SECONDS)
-        # Two, so that saving does not hold up following.
-        self._pool = ThreadPoolExecutor(2, "logs")
-        self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
-        self._is_open = True
-
-    def run(self, work: Callable[[], T], done: Callable[[T], object]) -> None:
-        if self._is_open:
-            self._pool.submit(work).add_done_callback(lambda it: self._finished.emit(it, done))
-
-    def shut_down(self) -> None:
-        self._is_open = False
-        self._pool.shutdown()
-
-    def _deliver(self, future: Future[Any], done: Callable[[Any], object]) -> None:
-        if self._is_open:
-            done(future.result())
 
 
 class _Batch(msgspec.Struct):
@@ -183,7 +148,7 @@ class Feed(QAbstractListModel):
         elif self._is_behind and not self._is_reading:
             self._is_reading, self._is_behind = True, False
             work = functools.partial(_fetch, timelines, self._room)
-            self._worker.run(work, functools.partial(self._arrived, timelines))
+            self._worker.run(self, work, functools.partial(self._arrived, timelines))
 
     def _arrived(self, timelines: Timelines, batch: _Batch) -> None:
         self._is_reading = False

@@ -4,16 +4,15 @@ from collections.abc import Mapping
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QBoxLayout, QComboBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QBoxLayout, QComboBox, QWidget
 
 from tray.timeline.entries import Kind
 from tray.timeline.levels import Level
 from tray.timeline.query import Query
-from tray.ui import theme
-from tray.ui.widgets import row
+from tray.ui.layouts import Grow, row
+from tray.ui.search_box import SearchBox
 
 TYPING_MILLISECONDS = 120
-SEARCH_CHARACTERS = 1000
 #: With less room than this beside the filters, the search box gets a line of its own.
 SEARCH_WIDTH = 170
 
@@ -40,13 +39,7 @@ class FilterBar(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
-        self.search.setAccessibleName("Search the log")
-        self.search.setMaxLength(SEARCH_CHARACTERS)
-        self._lens = self.search.addAction(
-            theme.icon("search"), QLineEdit.ActionPosition.LeadingPosition
-        )
-        theme.current.changed.connect(self._tint)
+        self.search = SearchBox("Search the log")
         self._typing = QTimer(self, singleShot=True, interval=TYPING_MILLISECONDS)
         self._typing.timeout.connect(self.changed)
         self.search.textChanged.connect(lambda: self._typing.start())
@@ -58,8 +51,7 @@ class FilterBar(QWidget):
         for box in (self._kind, self._level, self._client):
             box.activated.connect(self.changed)
         self._choices = row(self._scope, self._kind, self._level, self._client)
-        self._layout = row(self._choices)
-        self._layout.insertWidget(0, self.search, 1)
+        self._layout = row(Grow(self.search), self._choices)
         self.setLayout(self._layout)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -89,9 +81,6 @@ class FilterBar(QWidget):
 
     def show_one_server(self) -> None:
         self._scope.setCurrentIndex(0)
-
-    def _tint(self) -> None:
-        self._lens.setIcon(theme.icon("search"))
 
 
 def _choice(name: str, choices: Mapping[str, object]) -> QComboBox:

@@ -11,6 +11,7 @@ from tray.timeline.entries import Entry, Kind
 from tray.timeline.levels import Level, level_of
 from tray.timeline.pages import Row, call_in
 from tray.ui import theme
+from tray.ui.words import call_time
 
 #: Of a longer line the rest is shown when it is selected.
 ROW_CHARACTERS = 400
@@ -62,10 +63,6 @@ def look_of(row: Row) -> Look:
     return Look(entry, pieces, mark if row.is_first else None, wash)
 
 
-def duration(milliseconds: float) -> str:
-    return f"{milliseconds:.1f} ms" if milliseconds < 1000 else f"{milliseconds / 1000:.1f} s"
-
-
 def _of_call(call: Call, level: Level) -> list[Piece]:
     method, name = ansi.plain(call.method), ansi.plain(call.name)
     aside = theme.colour("faint" if level is Level.DEBUG else "muted")
@@ -75,7 +72,7 @@ def _of_call(call: Call, level: Level) -> list[Piece]:
     if call.outcome is not Outcome.OK:
         ink = theme.colour(_ALARMS[level][1]) if level in _ALARMS else aside
         pieces.append(Piece(f"  {call.outcome}", ink, bold=level in _ALARMS))
-    return [*pieces, Piece(f"  {duration(call.milliseconds)}", aside)]
+    return [*pieces, Piece(f"  {call_time(call.milliseconds)}", aside)]
 
 
 def _of_text(entry: Entry, ink: QColor) -> list[Piece]:

@@ -3,11 +3,12 @@
 import itertools
 import os
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut, QShowEvent
-from PySide6.QtWidgets import QApplication, QFileDialog, QSplitter, QStackedWidget, QWidget
+from PySide6.QtWidgets import QApplication, QSplitter, QStackedWidget, QWidget
 
 from tray.control.calls import Event
 from tray.control.servers import Logged
@@ -16,12 +17,16 @@ from tray.system.files import write_atomically
 from tray.timeline.query import EVERYTHING
 from tray.timeline.reader import Timelines
 from tray.ui import theme
+from tray.ui.dialogs import pick_path
 from tray.ui.engine import EngineLink
+from tray.ui.layouts import Grow, column, row
 from tray.ui.logs.detail import Detail
-from tray.ui.logs.feed import Feed, Worker
+from tray.ui.logs.feed import Feed
 from tray.ui.logs.filters import FilterBar
 from tray.ui.logs.view import LogView
-from tray.ui.widgets import Button, EmptyView, Label, column, row
+from tray.ui.widgets import Button, EmptyView, Label
+from tray.ui.words import counted
+from tray.ui.worker import Worker
 
 #: More than this is for a file: the clipboard takes it in one step, on the GUI thread.
 COPIED_LINES = 20_000
@@ -36,7 +41,8 @@ class LogPane(QWidget):
         super().__init__()
         self._link = link
         self._status: ServerStatus | None = None
-        self._worker = Worker()
+        # Two threads, so that saving does not hold up following.
+        self._worker = Worker(self, "logs", threads=2)
         self.feed = Feed(self._worker)
         self.filters = FilterBar()
         self.view = LogView(self.feed)
@@ -58,10 +64,8 @@ class LogPane(QWidget):
         tip = "Versions, command, diagnosis and recent lines, with secrets masked"
         report = Button("Copy report", self._report, "quiet", icon="chat", tip=tip)
         self._need_lines = (copy, save)
-        footer = row(self._jump, copy, save, report, gap=4)
-        footer.insertWidget(0, self._note, 1)
-        layout = column(self.filters, footer)
-        layout.insertWidget(1, splitter, 1)
+        footer = row(Grow(self._note), self._jump, copy, save, report, gap=4)
+        layout = column(self.filters, Grow(splitter), footer)
         layout.setContentsMargins(theme.MARGIN, theme.SECTION_GAP, theme.MARGIN, theme.GAP)
         self.setLayout(layout)
 
@@ -88,7 +92,7 @@ class LogPane(QWidget):
 
     def shut_down(self) -> None:
         self.feed.start(None)
-        self._worker.shut_down()
+        self._worker.close(wait=True)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._pace()
@@ -140,7 +144,7 @@ class LogPane(QWidget):
             self._explain_emptiness(is_filtered)
         if self._news.isActive():
             return
-        count = _lines(feed.count) + (" found" if is_filtered else "")
+        count = counted(feed.count, "line") + (" found" if is_filtered else "")
         if feed.is_cut:
             count = f"the last {count}"
         note = f"{'Live' if self.view.following else 'Paused'} · {count}"
@@ -168,11 +172,11 @@ class LogPane(QWidget):
     def _copy(self) -> None:
         spans = self.view.selected() or [range(self.feed.count)[-COPIED_LINES - 1 :]]
         count = sum(map(len, spans))
-        news = f"Copied {_lines(count)}."
+        news = f"Copied {counted(count, 'line')}."
         if count > COPIED_LINES:
-            news = f"Copied the last {_lines(COPIED_LINES)}. Save has them all."
+            news = f"Copied the last {COPIED_LINES:,} lines. Save has them all."
         lines = itertools.islice(self.feed.lines(spans), max(0, count - COPIED_LINES), None)
-        self._worker.run(lambda: "\n".join(lines), lambda text: self._put(text, news))
+        self._worker.run(self, lambda: "\n".join(lines), lambda text: self._put(text, news))
 
     def _report(self) -> None:
         from tray.ui.logs.report import report
@@ -180,18 +184,16 @@ class LogPane(QWidget):
         if status := self._status:
             news = f"Copied a report on {status.definition.label}. Read it before you share it."
             home = self._link.home
-            self._worker.run(lambda: report(home, status), lambda text: self._put(text, news))
+            self._worker.run(self, lambda: report(home, status), lambda text: self._put(text, news))
 
     def _ask_where(self) -> None:
         name = self._status.name if self._status and not self.feed.is_merged else "mcp-tray"
-        dialog = QFileDialog(self.window(), "Save the log", str(Path.home() / f"{name}.log"))
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        lines = self.feed.lines()
-        dialog.fileSelected.connect(lambda path: self._save(Path(path), lines))
-        dialog.open()
+        save = partial(self._save, self.feed.lines())
+        pick_path(self, "Save the log", save, folder=False, save_as=f"{name}.log")
 
-    def _save(self, path: Path, lines: Iterator[str]) -> None:
+    def _save(self, lines: Iterator[str], chosen: str) -> None:
+        path = Path(chosen)
+
         def write() -> str:
             content = bytearray()
             for line in lines:
@@ -208,8 +210,4 @@ class LogPane(QWidget):
                 self._link.refused.emit(trouble)
 
         self._tell("Saving…")
-        self._worker.run(write, done)
-
-
-def _lines(count: int) -> str:
-    return f"{count:,} line{'' if count == 1 else 's'}"
+        self._worker.run(self, write, done)

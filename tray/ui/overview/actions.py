@@ -11,7 +11,8 @@ from tray.control.settings import RunFileAction
 from tray.control.status import ServerStatus
 from tray.ui.dialogs import pick_path
 from tray.ui.engine import EngineLink
-from tray.ui.widgets import Banner, Button, Card, Label, clear, column, row
+from tray.ui.layouts import Grow, clear, column, row
+from tray.ui.widgets import Banner, Button, Card, Label
 
 
 class FileActions(QWidget):
@@ -35,8 +36,7 @@ class FileActions(QWidget):
         for action in new.actions:
             choose = partial(self._choose, new.name, action)
             icon = "save" if action.file == "save" else "folder"
-            line = row(Label(action.description, "muted", wrap=True), gap=12)
-            line.setStretch(0, 1)
+            line = row(Grow(Label(action.description, "muted", wrap=True)), gap=12)
             line.addWidget(Button(f"{action.title}…", choose, icon=icon))
             self._card.body.addLayout(line)
         self._show_progress(new.name)

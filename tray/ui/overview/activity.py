@@ -10,9 +10,10 @@ from PySide6.QtWidgets import QWidget
 from tray.control.servers import MeasureServer
 from tray.control.status import ServerStatus, State, Usage, spoken_list
 from tray.ui.engine import EngineLink
-from tray.ui.marks import duration, size
+from tray.ui.layouts import column, row
 from tray.ui.theme import SECTION_GAP
-from tray.ui.widgets import Banner, Card, Label, Rule, column, row
+from tray.ui.widgets import Banner, Card, Label, Rule
+from tray.ui.words import duration, size
 
 MEASURE_MILLISECONDS = 2000
 UNKNOWN = "–"

@@ -8,8 +8,10 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from tray.control.address import Access, CloseAddress, MoveAddresses, OpenAddress
 from tray.control.status import ServerStatus
+from tray.ui.dialogs import confirm
 from tray.ui.engine import EngineLink
-from tray.ui.widgets import Banner, Button, Card, Label, Tone, column, confirm, row, set_variant
+from tray.ui.layouts import Grow, column, row
+from tray.ui.widgets import Banner, Button, Card, Label, Tone, set_variant
 
 OFFER = "For a client on this computer that asks for a URL in place of a command."
 RULE = "Only programs on this computer can reach it, and only with its token."
@@ -38,11 +40,9 @@ class AddressCard(QWidget):
             Button("Copy as JSON", self._copy_snippet),
             None,
         )
-        last = row(self._note, Button("Renew token…", self._renew, "quiet"), gap=12)
-        last.setStretch(0, 1)
+        last = row(Grow(self._note), Button("Renew token…", self._renew, "quiet"), gap=12)
         self._actions.setLayout(column(copies, last, gap=12))
-        top = row(self._switch, gap=12)
-        top.insertLayout(0, column(self.url, self._offer), 1)
+        top = row(Grow(column(self.url, self._offer)), self._switch, gap=12)
         card = Card(top, self._trouble, self._actions, gap=12)
         self.setLayout(column(Label("Its own address", "section"), card))
         link.changed.connect(self._refresh)

@@ -12,7 +12,8 @@ from tray.control.status import Diagnosis, Mend, MendKind, ServerStatus, State
 from tray.ui.dialogs import open_page, pick_path
 from tray.ui.edit_dialogs import EditDialog, SecretDialog, SettingsDialog
 from tray.ui.engine import EngineLink
-from tray.ui.widgets import Banner, Button, CodeBlock, Tone, clear, row, set_variant
+from tray.ui.layouts import clear, row
+from tray.ui.widgets import Banner, Button, CodeBlock, Tone, set_variant
 
 
 def relocated(definition: Definition, missing: str, found: str) -> Definition:

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QWidget
 
 from tray.control.status import ServerStatus
 from tray.ui.engine import EngineLink
+from tray.ui.layouts import column, scrolling
 from tray.ui.overview.actions import FileActions
 from tray.ui.overview.activity import Activity
 from tray.ui.overview.address import AddressCard
@@ -12,7 +13,6 @@ from tray.ui.overview.diagnosis import DiagnosisBanner
 from tray.ui.overview.places import Places
 from tray.ui.overview.setup import Setup
 from tray.ui.theme import MARGIN, SECTION_GAP
-from tray.ui.widgets import column, scrolling
 
 
 class OverviewPane(QWidget):

@@ -14,19 +14,9 @@ from tray.ui.clients.standing import client_icon, is_usual, place_title, standin
 from tray.ui.clients.troubles import TroubleBanner
 from tray.ui.dialogs import pick_path
 from tray.ui.engine import EngineLink
+from tray.ui.layouts import Grow, clear, column, row
 from tray.ui.theme import SECTION_GAP
-from tray.ui.widgets import (
-    Button,
-    Card,
-    Glyph,
-    Label,
-    Rule,
-    clear,
-    column,
-    plain_tooltip,
-    row,
-    set_variant,
-)
+from tray.ui.widgets import Button, Card, Glyph, Label, Rule, plain_tooltip, set_variant
 
 PROJECT_FILES = {"claude-code": "Claude Code (.mcp.json)", "cursor": "Cursor (.cursor/mcp.json)"}
 
@@ -41,8 +31,8 @@ class PlaceRow(QWidget):
         self.state = Label(role="caption", wrap=True)
         self.button = Button()
         self._trouble = TroubleBanner(link)
-        line = row(Glyph(icon, size=22), self.button, gap=12)
-        line.insertLayout(1, column(Label(self._title, "strong", wrap=True), self.state, gap=1), 1)
+        words = column(Label(self._title, "strong", wrap=True), self.state, gap=1)
+        line = row(Glyph(icon, size=22), Grow(words), self.button, gap=12)
         layout = column(line, self._trouble)
         layout.setContentsMargins(SECTION_GAP, 10, SECTION_GAP, 10)
         self.setLayout(column(layout, Rule(), gap=0))

@@ -17,11 +17,13 @@ from tray.control.servers import RemoveServer
 from tray.control.sign_in import SignOut
 from tray.control.status import ServerStatus
 from tray.ui.clients.directory import Directory
+from tray.ui.dialogs import confirm
 from tray.ui.edit_dialogs import EditDialog, OptionsDialog, SettingsDialog
 from tray.ui.engine import EngineLink
+from tray.ui.layouts import Grow, clear, column, row
 from tray.ui.program_form import credentials_in
 from tray.ui.theme import SECTION_GAP
-from tray.ui.widgets import Button, Card, CodeBlock, Label, clear, column, confirm, row
+from tray.ui.widgets import Button, Card, CodeBlock, Label
 
 #: Of letters that need no quotes in any shell, until the line is joined.
 _HIDDEN = "@@hidden@@"
@@ -98,9 +100,8 @@ class Setup(QWidget):
     def _program(self, definition: Definition) -> Card:
         if definition.source == "bundled":
             options = Button("Options…", lambda: OptionsDialog(self, self._link, definition).open())
-            line = row(options)
-            line.insertWidget(
-                0, Label("A program that comes with MCP Tray.", "muted", wrap=True), 1
+            line = row(
+                Grow(Label("A program that comes with MCP Tray.", "muted", wrap=True)), options
             )
             return Card(line, *_options(definition), gap=12)
         command = CodeBlock("Command")

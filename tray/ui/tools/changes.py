@@ -7,9 +7,10 @@ from PySide6.QtGui import QSyntaxHighlighter
 
 from tray.control.tools import Mode, ToolRow
 from tray.ui import theme
+from tray.ui.layouts import row
 from tray.ui.tools.reading import Exhibit, Guard
 from tray.ui.tools.table import one_line
-from tray.ui.widgets import Banner, Button, row
+from tray.ui.widgets import Banner, Button
 
 FEWEST_LINES = 4
 

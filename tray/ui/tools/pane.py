@@ -18,25 +18,17 @@ from tray.control.tools import (
     SetTool,
     Tools,
 )
-from tray.ui.clients.standing import counted
+from tray.ui.dialogs import confirm
 from tray.ui.engine import EngineLink
+from tray.ui.layouts import Grow, column, row, scrolling
 from tray.ui.overview.activity import reopen_advice
 from tray.ui.search_box import SearchBox
 from tray.ui.theme import GAP, MARGIN, SECTION_GAP
 from tray.ui.tools.changes import Changes
 from tray.ui.tools.costs import HOW, about
 from tray.ui.tools.table import ToolTable
-from tray.ui.widgets import (
-    Banner,
-    Button,
-    EmptyView,
-    Label,
-    column,
-    confirm,
-    plain_tooltip,
-    row,
-    scrolling,
-)
+from tray.ui.widgets import Banner, Button, EmptyView, Label, plain_tooltip
+from tray.ui.words import counted
 
 #: A call changes no status, so the counts follow the log, at most this often.
 COUNT_MILLISECONDS = 1000
@@ -73,14 +65,12 @@ class ToolsPane(QWidget):
 
         content = column(
             self.reopen,
-            self.changes,
+            Grow(self.changes),
             row(self.filter, only_reading),
-            self.table,
+            Grow(self.table),
             self.total,
             self.hold,
         )
-        content.setStretchFactor(self.changes, 1)
-        content.setStretchFactor(self.table, 1)
         content.setContentsMargins(MARGIN, SECTION_GAP, MARGIN, SECTION_GAP - GAP // 2)
         self.area = scrolling(content)
         self.empty = EmptyView("tool")

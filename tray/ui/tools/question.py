@@ -13,10 +13,11 @@ from PySide6.QtGui import QKeyEvent, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import QDialog
 
 from tray.control.status import Question
+from tray.ui.layouts import column, row
 from tray.ui.theme import MARGIN, SECTION_GAP
 from tray.ui.tools.reading import Exhibit, Guard
 from tray.ui.tools.table import one_line
-from tray.ui.widgets import Banner, Button, Label, column, row
+from tray.ui.widgets import Banner, Button, Label
 
 FIRST_SIZE = QSize(560, 420)
 CLOCK_MILLISECONDS = 250

@@ -4,19 +4,17 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRect, QRectF, Qt, Signal
-from PySide6.QtGui import QFontMetrics, QKeyEvent, QPainter
+from PySide6.QtGui import QFontMetrics, QPainter
 from PySide6.QtWidgets import (
     QHeaderView,
     QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
-    QTableView,
 )
 
 from tray.control.tools import Mode, ToolRow
 from tray.ui import theme
-from tray.ui.painting import fonts, paint_line
-from tray.ui.sidebar import Index, Role
+from tray.ui.painting import ChoiceTable, Index, Role, fonts, has_keyboard, paint_line
 from tray.ui.tools.costs import HOW, about
 from tray.ui.tools.reading import revealed
 from tray.ui.widgets import TOOLTIP_CHARACTERS, plain_tooltip
@@ -141,8 +139,7 @@ class _Cell(QStyledItemDelegate):
         else:
             tint = "faint" if tool.mode is Mode.OFF or tool.is_held else "text"
             paint_line(painter, area.adjusted(INSET, 0, 0, 0), index.data(), option.font, tint)
-        keyboard = QStyle.StateFlag.State_HasFocus | QStyle.StateFlag.State_KeyboardFocusChange
-        if option.state & keyboard == keyboard:
+        if has_keyboard(option):
             painter.setPen(theme.colour("accent_text"))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawRoundedRect(QRectF(area).adjusted(0.5, 2.5, -0.5, -3.5), 6, 6)
@@ -184,14 +181,14 @@ class _Cell(QStyledItemDelegate):
         painter.drawText(cell, Qt.AlignmentFlag.AlignCenter, mode.title())
 
 
-class ToolTable(QTableView):
+class ToolTable(ChoiceTable):
     #: A tool's name, and the `Mode` that the user wants for it.
     chosen = Signal(str, object)
     #: The name of a tool that the user has clicked on.
     pointed = Signal(str)
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__("Tools")
         self.cells = ToolModel()
         self._cell = _Cell(self.cells)
         self.setModel(self.cells)
@@ -207,20 +204,8 @@ class ToolTable(QTableView):
         down.setDefaultSectionSize(2 * line + 2 * INSET + 1)
         down.hide()
         self.setMinimumHeight(3 * down.defaultSectionSize())
-        self.setAccessibleName("Tools")
         self.setSortingEnabled(True)
-        self.setShowGrid(False)
-        self.setTabKeyNavigation(False)
-        self.setMouseTracking(True)
-        self.setSelectionMode(QTableView.SelectionMode.NoSelection)
-        self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.clicked.connect(self._choose)
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() != Qt.Key.Key_Space:
-            super().keyPressEvent(event)
-        elif self.currentIndex().isValid() and not event.isAutoRepeat():
-            self._choose(self.currentIndex())
 
     def _choose(self, index: QModelIndex) -> None:
         name = self.cells.tools[index.row()].name
