@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import shlex
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 
 from tray.engine.launch import Origin, plan_launch
 from tray.sources.answers import MASK, completed, shown_command
-from tray.sources.snippet import decoded, read_snippet
+from tray.sources.snippet import read_snippet, text_in
 from tray.system.errors import Refusal
 
 SAMPLES = sorted(Path(__file__).with_name("snippets").glob("*.txt"))
@@ -40,7 +41,7 @@ def entry(**fields):
 def test_each_sample_gives_the_same_server_however_it_is_saved(sample, encoding):
     text = sample.read_text(encoding="utf-8")
     for form in (text, text.replace("\n", "\r\n"), text.replace(" ", "\xa0")):
-        (draft,) = read_snippet(decoded(form.encode(encoding)))
+        (draft,) = read_snippet(text_in(io.BytesIO(form.encode(encoding))))
         assert (draft.definition.name, words(draft)) == ("mapas", MAPAS)
         asked = [(field.key, field.secret) for field in draft.fields]
         assert asked == [("MAPS_API_KEY", True)] * (sample.stem == "placeholder")
@@ -79,6 +80,10 @@ def test_other_forms_give_it_too(text):
     [
         ("  \n", "no server"),
         ('{"theme": "dark"}', "no server"),
+        ("npm install -g mapas", "not one that installs"),
+        ("npx -y @smithery/cli@latest install @a/mapas --client claude", "not one that installs"),
+        ("uv run mcp install server.py", "not one that installs"),
+        ("npx install-mcp mapas --client cursor", "not one that installs"),
         ('{"a": {\n"command": "x"\n"args": []}}', r"comma is missing \(line 2\)"),
         ('{"a": {"command": "C:\\Users\\x"}}', "backslash"),
         ('{"a": {"command": "x", "command": "y"}}', "twice"),
@@ -145,6 +150,60 @@ def test_a_placeholder_may_be_a_part_or_a_path(tmp_path):
     ]
     args = launched(draft, dir=str(tmp_path), path="/a", host="h")[0]
     assert args == ["--dir", str(tmp_path), "-v", "/a:/data", "db://h/x"]
+
+
+@pytest.mark.parametrize(
+    ("given", "kind"),
+    [
+        ({"args": ["<path-to-your-vault>"]}, "directory"),
+        ({"args": ["<absolute path to mapas>/dist/index.js"]}, "directory"),
+        ({"args": ["<path/to/server.py>"]}, "file"),
+        ({"args": ["-v", "$PWD/maps:/data"]}, "directory"),
+        ({"env": {"MAPS_ROOT": "<path-to-maps>"}}, "directory"),
+        ({"args": ["<path-to-new.db>"]}, "string"),
+        ({"args": ["--project", "<your-project>"]}, "string"),
+        ({"args": ["me@host:<path-to-repo>"]}, "string"),
+        ({"command": "", "url": "https://maps.example/<path-to-project>/mcp"}, "string"),
+    ],
+)
+def test_a_placeholder_for_a_place_on_this_computer_gets_a_chooser(given, kind):
+    assert [it.type for it in entry(**given).fields] == [kind]
+
+
+def test_a_default_that_only_vs_code_could_fill_in_is_asked_for():
+    inputs = [{"id": "db", "default": "${workspaceFolder}/a.db"}, {"id": "zoom", "default": "3"}]
+    server = {"command": "prog", "args": ["${input:db}", "${input:zoom}"]}
+    (draft,) = read_snippet(json.dumps({"inputs": inputs, "servers": {"a": server}}))
+    with pytest.raises(Refusal, match=r"needs a value for db\."):
+        launched(draft)
+    assert launched(draft, db="/a.db")[0] == ["/a.db", "3"]
+
+
+@pytest.mark.parametrize("end", ["--db md:", "--db=md:", ":memory:", "sqlite::memory:"])
+def test_a_command_may_end_in_a_colon(end):
+    (draft,) = read_snippet(f"If you've got uv, run:\nuvx mapas {end}\n- Or:")
+    assert words(draft) == ["uvx", "mapas", *end.split()]
+
+
+def test_a_docker_option_s_value_is_not_taken_for_the_name():
+    (draft,) = read_snippet("docker run -i --publish 80:80 --workdir /w acme/mapas")
+    assert draft.definition.name == "mapas"
+
+
+@pytest.mark.parametrize(
+    ("args", "named"),
+    [
+        ("mapas --transport http --port 80", "--transport http"),
+        ("mapas streamable-http", "streamable-http"),
+        ("mapas --sse", "--sse"),
+        ("mapas --transport stdio", ""),
+        ("mapas --scheme http", ""),
+        ("bridge --sse https://maps.example/sse", ""),
+    ],
+)
+def test_a_command_that_would_wait_at_a_web_address_gets_a_note(args, named):
+    notes = entry(args=args).notes
+    assert [f"“{named}”" in note for note in notes] == [True] * bool(named)
 
 
 def test_ordinary_values_and_a_shell_s_own_variables_are_left_alone():

@@ -170,7 +170,7 @@ def _reading(file: str) -> requests.ReadSnippet | requests.ReadPath:
     def read(stream: BinaryIO) -> requests.ReadSnippet:
         from tray.sources import snippet
 
-        return requests.ReadSnippet(snippet.decoded(stream.read(snippet.MAX_BYTES + 1)))
+        return requests.ReadSnippet(snippet.text_in(stream))
 
     if file == "-":
         return read(sys.stdin.buffer)

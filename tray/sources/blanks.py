@@ -4,7 +4,7 @@ import ntpath
 import os
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, Literal
 
 from msgspec.structs import replace
 
@@ -34,7 +34,7 @@ _PATH = re.compile(
     re.IGNORECASE,
 )
 _PREFIX = re.compile(r"(?:-[\w-]+|[A-Za-z_]\w*)=|Bearer |")
-_FOLDER = re.compile(r"(?:dir|directory|folder|repo|repository|vault|project)s?$", re.IGNORECASE)
+_FOLDER = re.compile(r"(?:dir|directory|folder|repo|repository|vault|project|root)s?$", re.I)
 _SCRIPT = re.compile(r"\.(?:py|[cm]?[jt]s|jar)$")
 _HOME = re.compile(r"(?<![^=])(?:\$\{(?:env:)?(?:HOME|userHome)\}|\$HOME|%USERPROFILE%)(?=$|[/\\])")
 _INTERPRETERS = re.compile(r"(?:ba|z|da)?sh|pwsh|powershell|node|python[\d.]*")
@@ -49,7 +49,7 @@ _SCHEME = re.compile(r"(?:(?:Bearer|Basic|Token) ++)?", re.IGNORECASE)
 
 def drafted(definition: Definition, inputs: Mapping[str, Any], notes: Iterable[str] = ()) -> Draft:
     """`inputs` is what VS Code's file says about each `${input:ID}`."""
-    blanks = _Blanks(inputs)
+    blanks = _Blanks(inputs, has_paths=not definition.url)
     env = {name: blanks.in_variable(name, text) for name, text in definition.env.items()}
     has_code = _INTERPRETERS.fullmatch(ntpath.basename(definition.command))
     args = []
@@ -72,14 +72,15 @@ def drafted(definition: Definition, inputs: Mapping[str, Any], notes: Iterable[s
 
 
 class _Blanks:
-    def __init__(self, inputs: Mapping[str, Any]) -> None:
+    def __init__(self, inputs: Mapping[str, Any], *, has_paths: bool) -> None:
         self.form = Form()
         self._inputs = inputs
+        self._has_paths = has_paths
 
     def in_variable(self, name: str, text: str) -> str:
         marked = _MARKED.fullmatch(text)
         if marked or _is_worded(text, name) or (not text and names_a_credential(name)):
-            field, secret = self._marked(marked) if marked else (Field("", ""), False)
+            field, secret = self._marked(marked, name) if marked else (Field("", ""), False)
             field = replace(field, key=name, title=name, example=text)
             if not marked:
                 field = replace(field, required=bool(text))
@@ -131,35 +132,41 @@ class _Blanks:
             return self.form.ask(field, secret=secret or names_a_credential(text))
 
         def asked(found: re.Match[str]) -> str:
-            field, is_said = self._marked(found)
+            field, is_said = self._marked(found, label)
             return self.form.ask(field, secret=secret or is_said or names_a_credential(field.key))
 
         return _MARKED.sub(asked, text)
 
     def _path(self, example: str, label: str) -> str:
         key = label if len(label) > 1 else "path"
-        field = Field(key, key, f"In place of {example}", required=True, example=example)
-        if label == "program" or _SCRIPT.search(example):
-            field = replace(field, type="file")
-        elif _FOLDER.search(label) or _FOLDER.search(example):
-            field = replace(field, type="directory")
-        return self.form.ask(field)
+        kind = _path_type(label, example)
+        about = f"In place of {example}"
+        return self.form.ask(Field(key, key, about, kind, required=True, example=example))
 
-    def _marked(self, found: re.Match[str]) -> tuple[Field, bool]:
+    def _marked(self, found: re.Match[str], label: str) -> tuple[Field, bool]:
         """And whether it is said to be a secret."""
         names = ("variable", "bare", "windows", "angled", "braced", "worded")
         name = next(filter(None, found.group(*names)))
         told = self._inputs.get(name, {}) if found["scope"] == "input:" else {}
         default = found["default"] or str(told.get("default") or "")
-        field = Field(
-            name,
-            name,
-            str(told.get("description") or ""),
-            "directory" if name == "workspaceFolder" else "string",
-            required=found["default"] is None,
-            default=default,
-        )
+        field = Field(name, name, str(told.get("description") or ""))
+        if _MARKED.search(default):  # As `${workspaceFolder}/db`, which only VS Code could fill in.
+            field = replace(field, required=True, example=default)
+        else:
+            field = replace(field, required=found["default"] is None, default=default)
+        if name in ("workspaceFolder", "PWD"):
+            field = replace(field, type="directory")
+        elif self._has_paths and found.start() == 0 and _PATH.search(name.replace(" ", "-")):
+            has_more = found.string.startswith(("/", "\\"), found.end())
+            field = replace(field, type="directory" if has_more else _path_type(label, name))
         return field, told.get("password") is True
+
+
+def _path_type(label: str, example: str) -> Literal["file", "directory", "string"]:
+    """The first two get a chooser and must exist, which a file that the server makes would not."""
+    if label == "program" or _SCRIPT.search(example):
+        return "file"
+    return "directory" if _FOLDER.search(label) or _FOLDER.search(example) else "string"
 
 
 def _matched(pattern: re.Pattern[str], text: str) -> int:

@@ -4,6 +4,7 @@ import ntpath
 import re
 import shlex
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 from tray.clients.remote import TOKEN_VARIABLE, check_once, header_in
@@ -33,6 +34,10 @@ _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _PREPARATION = re.compile(
     r"(?:npm|pnpm|yarn|bun|pip3?|pipx|uv|uv tool|uv pip|cargo|go|brew|docker|git|python3? -m pip)"
     r" (?:install|i|ci|add|sync|venv|build|run build|pull|clone)(?: |$)"
+    # Installers, which a test start would let loose on a client's file.
+    r"|(?:(?:npx|bunx|uvx|uv run) (?:-\S++ )*+)?"
+    r"(?:(?:(?:@smithery/cli|smithery|fastmcp|mcp|\S*/mcp-get)(?:@\S++)?(?: mcp)? (?:install|add))"
+    r"|install-mcp(?:@\S++)?)(?: |$)"
 )
 #: Of `claude mcp add` and its kin.
 _TAKES_VALUE = {"-s", "--scope", "--url", "--timeout", "--description", "--callback-port"}
@@ -46,6 +51,11 @@ _TAKES_VALUE |= {*_HEADER_OPTIONS, *_ENTRY_KEYS}
 _ADDRESS = re.compile(r"(?:http|ws)s?://", re.IGNORECASE)
 _HEADER_LINE = re.compile(r"(?:authorization|x-[\w-]+):", re.IGNORECASE)
 _ENDPOINT = re.compile(r"://mcp\.|/(?:mcp|sse)/?(?:$|\?)")
+_WEB_OPTION = re.compile(
+    r"(?<!\S)(?:(?:(?:--transport|--mode|-t)[ =]|--)(?:http|sse|streamable[-_]?http)"
+    r"|sse|streamable[-_]?http)(?!\S)",
+    re.IGNORECASE,
+)
 
 
 def shell_words(line: str) -> list[str]:
@@ -64,6 +74,14 @@ def assignments_apart(words: list[str]) -> tuple[dict[str, str], list[str]]:
             return env, words[count:]
         env[assignment[1]] = assignment[2]
     return env, []
+
+
+def web_option(args: Sequence[str]) -> str:
+    """The arguments that have a server wait at a web address, such as `--transport http`."""
+    # A bridge such as mcp-remote has the same options, for the address that it connects to.
+    if any(_ADDRESS.match(it) or "stdio" in it.lower() for it in args):
+        return ""
+    return found[0] if (found := _WEB_OPTION.search(" ".join(args))) else ""
 
 
 def read_commands(text: str) -> list[tuple[str, Entry | str]]:
@@ -119,12 +137,19 @@ def _commands(text: str) -> list[list[str]]:
         return found[0]
 
     lines = (_PROMPT.sub("", line) for line in _CONTINUATION.sub(" ", text).split("\n"))
-    straight = re.sub("[“”]", '"', "\n".join(line for line in lines if not line.endswith(":")))
+    straight = re.sub("[“”]", '"', "\n".join(line for line in lines if not _is_heading(line)))
     try:
         commands = map(shell_words, _PIECE.sub(cleaned, straight).split("\0"))
         return list(filter(None, commands))
     except ValueError as error:
         raise Refusal("The command has a quotation mark that is never closed.") from error
+
+
+def _is_heading(line: str) -> bool:
+    """As "Then run:" is. A command may end in a colon too: `--db md:`, `:memory:`."""
+    before, last = ["", "", *line.split()][-2:]
+    is_value = re.fullmatch(r"--?\w[\w-]*", before) or re.search("[:=]", last[:-1])
+    return last.endswith(":") and not is_value
 
 
 def _client_command(words: list[str]) -> tuple[str, Entry]:

@@ -2,7 +2,6 @@
 
 import os
 import sys
-import tomllib
 from pathlib import Path
 
 import msgspec
@@ -12,6 +11,7 @@ from tray.catalog.definition import Definition, anchored
 from tray.sources import snippet
 from tray.sources.drafts import Draft
 from tray.sources.names import name_for
+from tray.sources.project_files import read_project_file
 from tray.sources.python_script import PROJECT_DEPTH, Way, project_way, script_way
 from tray.system.errors import Refusal
 
@@ -59,10 +59,9 @@ def _draft(way: Way, named_after: str) -> Draft:
 
 
 def _saved_snippet(path: Path) -> list[Draft]:
-    with path.open("rb") as file:
-        content = file.read(snippet.MAX_BYTES + 1)
     try:
-        drafts = snippet.read_snippet(snippet.decoded(content))
+        with path.open("rb") as file:
+            drafts = snippet.read_snippet(snippet.text_in(file))
     except Refusal as refusal:
         raise Refusal(f"{path.name} cannot be added. {refusal}") from refusal
     return [replace(it, definition=anchored(it.definition, str(path.parent))) for it in drafts]
@@ -122,12 +121,7 @@ def _node_way(script: Path) -> Way:
 
 
 def _package(folder: Path) -> _Package:
-    if not (path := folder / "package.json").is_file():
-        return _Package()
-    try:
-        return msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=_Package)
-    except (ValueError, RecursionError) as error:
-        raise Refusal(f"{path} cannot be read: {error}.") from error
+    return read_project_file(folder / "package.json", _Package)
 
 
 class _Named(msgspec.Struct):
@@ -141,11 +135,7 @@ class _Crate(msgspec.Struct):
 
 def _cargo_ways(folder: Path) -> list[Way]:
     """The binary, and not `cargo run`, which would compile while a client waits."""
-    path = folder / "Cargo.toml"
-    try:
-        crate = msgspec.convert(tomllib.loads(path.read_text(encoding="utf-8-sig")), _Crate)
-    except (ValueError, RecursionError) as error:
-        raise Refusal(f"{path} cannot be read: {error}.") from error
+    crate = read_project_file(folder / "Cargo.toml", _Crate)
     if not crate.package:
         raise Refusal(f"{folder} is a workspace. Choose the folder of the server's own package.")
     names = [crate.package.name, *(it.name for it in crate.bin)]

@@ -10,7 +10,8 @@ from tray.sources.command_line import RUNNERS
 _SUBCOMMANDS = {"run", "tool", "exec", "dlx", "x", "/c"}
 _TAKES_VALUE = re.compile(
     r"-[epvuw]|--(?:from|with(?:-\w+)?|python|package|directory|project|index(?:-url)?|env(?:-file)?"
-    r"|volume|mount|name|network|user|platform|pull|registry|entrypoint)"
+    r"|volume|mount|name|network|user|platform|pull|registry|entrypoint|publish|workdir|label"
+    r"|add-host|cap-\w+|memory)"
 )
 _SAYS_NOTHING = re.compile(r"index|main|__main__|server|mcp|app|cli|src|dist|build|bin|lib|\.*")
 _TRIMMINGS = re.compile(r"^(?:mcp[-_])?(?:server[-_])?|(?:[-_]mcp)?(?:[-_]server)?$")

@@ -3,13 +3,12 @@
 import ast
 import re
 import sys
-import tomllib
 import warnings
 from pathlib import Path
 
 import msgspec
 
-from tray.system.errors import Refusal
+from tray.sources.project_files import read_project_file
 
 #: How far above a script its project may lie, as in src/package/server.py.
 PROJECT_DEPTH = 3
@@ -47,6 +46,10 @@ class Way(msgspec.Struct, frozen=True):
 class _Project(msgspec.Struct):
     dependencies: list[str] = []
     scripts: dict[str, str] = {}
+
+
+class _ProjectFile(msgspec.Struct):
+    project: _Project = msgspec.field(default_factory=_Project)
 
 
 def script_way(script: Path) -> Way:
@@ -97,13 +100,7 @@ def _own_python(folder: Path) -> Path | None:
 
 
 def _project(folder: Path) -> _Project:
-    if not (path := folder / "pyproject.toml").is_file():
-        return _Project()
-    try:
-        data = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        return msgspec.convert(data.get("project", {}), _Project)
-    except (ValueError, RecursionError) as error:
-        raise Refusal(f"{path} cannot be read: {error}.") from error
+    return read_project_file(folder / "pyproject.toml", _ProjectFile).project
 
 
 def _survey(script: Path) -> tuple[dict[Path, bytes], set[str]]:

@@ -1,37 +1,29 @@
 """Whatever a README gives: JSON in any client's shape or a part of it, TOML, or commands."""
 
-import contextlib
 import itertools
 import json
-import ntpath
-import os
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, BinaryIO
 
 import msgspec
 from msgspec.structs import replace
 
-from tray.catalog import web
-from tray.catalog.definition import Definition, check_definition
 from tray.clients import remote
-from tray.clients.entries import connector_in
-from tray.clients.foreign import LeftAlone, check_characters, fit_name
 from tray.clients.json_reader import read_json
 from tray.clients.syntax import CURLY_CAUSE, Fault
-from tray.sources.blanks import drafted
-from tray.sources.command_line import Entry, assignments_apart, read_commands, shell_words
+from tray.sources.command_line import Entry, read_commands
 from tray.sources.drafts import Draft
-from tray.sources.names import name_for, name_for_address, name_for_command
+from tray.sources.entries import draft_of
 from tray.system.errors import Refusal
 
 MAX_BYTES = 64 << 20
 MAX_SERVERS = 1000
-#: Of one server's entry. No system starts a command with more.
-MAX_ENTRY = 1 << 20
-#: Of an address with its headers. Web servers refuse far less.
-MAX_ADDRESS = 64 << 10
 
+_NOTHING = (
+    "There is no server in it. It needs a server's settings, its web address, or the command that "
+    "starts it, and not one that installs it."
+)
 _LISTS = ("mcpServers", "servers", "context_servers", "mcp_servers", "mcp.servers", "mcp")
 _FENCE = re.compile(r"^[ \t]*+(?:```|~~~)[^\n`]*+$", re.MULTILINE)
 _JSON = re.compile(r'^[ \t,]*+(?:\{|["“„][^\n"“”]*+["”“]\s*+:)', re.MULTILINE)
@@ -46,21 +38,10 @@ _PASTED = str.maketrans(dict.fromkeys("\xa0\u202f\u2007", " ") | dict.fromkeys("
 _CURLY = re.compile("[“”„]")
 #: In a package's manifest these have a `url` too.
 _CREDITS = ("repository", "author", "bugs", "funding", "license")
-_PAGE = re.compile(
-    r"https?://(?:(?:www\.)?(?:github\.com|npmjs\.com|pypi\.org)(?:/|$)|[^?#]*\.(?:mcpb|dxt)$)"
-)
-
-Scalar = str | int | float | bool
 
 
-class _Entry(msgspec.Struct):
-    command: str | list[Scalar]
-    args: list[Scalar] | str | None = None
-    env: dict[str, Scalar | None] | None = None
-    cwd: str | None = None
-
-
-def decoded(content: bytes) -> str:
+def text_in(stream: BinaryIO) -> str:
+    content = stream.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
         raise _too_large()
     try:
@@ -93,8 +74,7 @@ def read_snippet(text: str) -> list[Draft]:
                 raise Refusal(f"It has more than {MAX_SERVERS} servers.")
             drafts.update(new)
     if not drafts:
-        nothing = "There is no server in it. It needs a command, a web address, or their settings."
-        raise Refusal(troubles[0] if troubles else nothing)
+        raise Refusal(troubles[0] if troubles else _NOTHING)
     notes = [f"Another block was passed over. {trouble}" for trouble in troubles[:1]]
     return [replace(draft, notes=(*draft.notes, *notes)) for draft in drafts.values()]
 
@@ -103,7 +83,7 @@ def _drafts_in(block: str) -> Iterator[Draft]:
     toml, start = _TOML.search(block), _JSON.search(block)
     if _ADDS.search(block) or not (toml or start):
         for name, entry in read_commands(block.strip().strip("`")):
-            yield _draft(name, _read_json(entry) if isinstance(entry, str) else entry, {})
+            yield draft_of(name, _read_json(entry) if isinstance(entry, str) else entry, {})
         return
     if start and not (toml and toml.start() < start.start()):
         data = _read_json(_blanked(block, start.start()))
@@ -116,7 +96,7 @@ def _drafts_in(block: str) -> Iterator[Draft]:
             data = TomlDocument(_CURLY.sub('"', block)).data
     inputs = _inputs(data)
     for name, entry in _listed(data) or _members(data) or _members({"": data}):
-        yield _draft(name, entry, inputs)
+        yield draft_of(name, entry, inputs)
 
 
 def _blanked(block: str, start: int) -> str:
@@ -176,93 +156,6 @@ def _inputs(data: dict[str, Any]) -> dict[str, Any]:
         case {"inputs": list(inputs)} | {"mcp": {"inputs": list(inputs)}}:
             return {str(it.get("id")): it for it in inputs if isinstance(it, dict)}
     return {}
-
-
-def _draft(name: str, entry: Entry, inputs: dict[str, Any]) -> Draft:
-    name = name or str(entry.get("name") or "")
-    try:
-        if remote.is_remote(entry) and not entry.get("command"):
-            return _remote_draft(name, entry, inputs)
-        definition = _definition(name, entry)
-    except LeftAlone as reason:
-        return Draft(Definition(name=fit_name(name or name_for(""))), obstacle=str(reason))
-    unused = [key for key in ("envFile", "env_vars") if entry.get(key)]
-    notes = [f"Its “{key}” is not used. Give it those variables in its settings." for key in unused]
-    return drafted(definition, inputs, notes)
-
-
-def _remote_draft(name: str, entry: Entry, inputs: dict[str, Any]) -> Draft:
-    try:
-        address = remote.address_in(entry)
-        url, headers = address.url, address.headers
-        headers |= {key: f"{before}${{{it}}}" for key, (before, it) in address.variables.items()}
-        texts = [url, *headers, *headers.values()]
-        check_characters([], "".join(texts))
-        if sum(map(len, texts)) > MAX_ADDRESS:
-            raise LeftAlone("Its address and headers are too long for any server to take.")
-        if _PAGE.match(url):
-            raise LeftAlone(
-                "That is the address of a page or a download, and not of a server. Open it in "
-                "your browser, and paste the settings from it or choose the file."
-            )
-        notes = [
-            f"Its “{key}” is not used. If the server asks for a sign-in, your browser opens."
-            for key in remote.own_ways(entry)
-        ]
-        if web.looks_old(url) and not address.is_typed:
-            notes.append(f"It may use {remote.old_transport(url)}")
-        name = fit_name(name) if name else name_for_address(url)
-        draft = drafted(Definition(name=name, url=url, headers=headers), inputs, notes)
-        check_definition(draft.definition)
-    except Refusal as refusal:
-        raise LeftAlone(str(refusal)) from refusal
-    return draft
-
-
-def _definition(name: str, entry: Entry) -> Definition:
-    if connector_in(entry):
-        raise LeftAlone("It is MCP Tray's own entry in a client, and not a server.")
-    if isinstance(nested := entry.get("command"), dict):  # Zed's older form.
-        entry = entry | nested | {"command": nested.get("path")}
-    try:
-        given = msgspec.convert({"env": entry.get("environment")} | entry, _Entry)
-        if len(msgspec.json.encode(given)) > MAX_ENTRY:
-            raise LeftAlone("It is too long for any system to run.")
-        args = shell_words(given.args) if isinstance(given.args, str) else given.args or []
-    except ValueError as error:
-        raise LeftAlone(f"It is not in the form that clients expect: {error}.") from error
-    env = {key: _text(value) for key, value in (given.env or {}).items() if value is not None}
-    first = [given.command] if isinstance(given.command, str) else list(map(_text, given.command))
-    check_characters([*first, *map(_text, args), given.cwd or "", *env, *env.values()])
-    if len(first) == 1:
-        assigned, first = assignments_apart(_split(first[0].strip()))
-        env |= assigned
-    words = [*first, *map(_text, args)]
-    if not first or not first[0]:
-        raise LeftAlone("It has no command.")
-    return Definition(
-        name=fit_name(name) if name else name_for_command(words),
-        command=words[0],
-        args=tuple(words[1:]),
-        env=env,
-        cwd=given.cwd or "",
-    )
-
-
-def _split(command: str) -> list[str]:
-    """A whole line may stand where only the program belongs, but a path may have spaces too."""
-    with contextlib.suppress(ValueError):
-        words = shell_words(command)
-        if len(words) > 1 and not os.path.exists(os.path.expanduser(command)):
-            is_whole = command[0] in "\"'" or os.path.isfile(os.path.expanduser(words[0]))
-            is_name = not ntpath.dirname(words[0]) or "=" in words[0]
-            if not command.startswith("<") and (is_whole or is_name or words[1].startswith("-")):
-                return words
-    return [command]
-
-
-def _text(value: Scalar) -> str:
-    return value if isinstance(value, str) else json.dumps(value)
 
 
 def _too_large() -> Refusal:
