@@ -79,6 +79,19 @@ def test_a_variable_that_has_a_value_is_not_asked_for():
         ("ImportError: cannot import name 'McpError' from 'mcp' (x)", "python-sdk-1", "mcp<2"),
         ("Provide the database as a command-line argument", "usage", "arguments"),
         ("Usage: tide\nOptions:\n  --key  required, or TIDE_KEY", "usage", "arguments"),
+        (
+            "Usage: tide [OPTIONS]\nTry 'tide --help' for help.\n\nError: Memory needs --write.",
+            "usage",
+            "arguments",
+        ),
+        ("npm error could not determine executable to run", "no-such-program", "program"),
+        ("An executable named `a` is not provided by package `b`.", "no-such-program", "program"),
+        (
+            "npm error enoent Could not read package.json: Error: ENOENT",
+            "outside-project",
+            "folder",
+        ),
+        ("error: No such file or directory (os error 2)", "argument-missing", "“maps”"),
         ("Error: /gone/maps does not exist", "argument-missing", "“maps”"),
         (
             "Warning: cannot access /gone/maps, skipping\nError: none of the folders can be used",
@@ -94,7 +107,7 @@ def test_a_variable_that_has_a_value_is_not_asked_for():
     ],
 )
 def test_a_kind_is_recognised_with_its_subject(output, kind, named):
-    found = diagnose(output, args=("gone.py", "/gone/maps"))
+    found = diagnose(output, args=("gone.py", "--directory", "/gone/maps"))
     assert found.kind == kind and named in found.sentence and found.evidence
 
 
@@ -117,12 +130,42 @@ def test_a_kind_is_recognised_with_its_subject(output, kind, named):
         "Warning: cannot access /gone/maps, skipping\nError: the database is damaged",
         "Listening on http://localhost:3000\nError: the database is damaged",
         "SyntaxError: Unexpected token '}'",
+        "error: No such file or directory (os error 2)",
+        "Error: the database is damaged\n  in /me/.npm/_npx/0123456789abcdef/node_modules/a.js",
     ],
 )
 def test_harmless_and_stale_lines_explain_nothing(output):
     found = diagnose(output, args=("/gone/maps",))
     assert (found.kind, found.sentence) == ("unknown", "It exited with code 1 before it answered.")
     assert found.evidence[-1] == output.replace(STACK, "").splitlines()[-1]
+
+
+@pytest.mark.parametrize("cache", ["/home/Ana Li/.npm/_npx/", "C:\\Users\\Ana Li\\npm\\_npx\\"])
+@pytest.mark.parametrize(
+    "output",
+    [
+        "Error: Cannot find module 'ajv'\nRequire stack:\n- @/node_modules/a/b.js",
+        "Error [ERR_MODULE_NOT_FOUND]: Cannot find package 'a/b' imported from @/node_modules/c.js",
+        "Error: Cannot find module '@/node_modules/a/b.js' imported from @/node_modules/c.js",
+        "Error [ERR_UNSUPPORTED_DIR_IMPORT]: Directory import '@/node_modules/zod/v3' is not",
+        "npm error ENOTEMPTY: not empty, rename '@/node_modules/a' -> '@/node_modules/.a'",
+        "npm error enoent Could not read package.json: Error: ENOENT, open '@/package.json'",
+    ],
+)
+def test_a_download_that_was_cut_short_is_named_by_its_folder(output, cache):
+    folder = cache + "0123456789abcdef"
+    found = diagnose(output.replace("@", folder))
+    assert found.kind == "download-incomplete" and f"“{folder}”" in found.sentence
+
+
+def test_of_a_python_traceback_only_the_last_frame_is_shown():
+    last = ('  File "db.py", line 9, in f', "    connect()", "OSError: damaged")
+    assert diagnose(CRASH + "\n".join(last)).evidence == last
+
+
+def test_silence_is_explained_by_an_argument_for_the_web():
+    found = diagnose(args=("--transport", "http"), silent_seconds=20)
+    assert found.kind == "told-to-listen" and "“--transport http”" in found.sentence
 
 
 def test_a_killed_server_is_not_explained_by_its_last_line():
@@ -141,7 +184,7 @@ def test_a_killed_server_is_not_explained_by_its_last_line():
         ("Tide server listening on port 3001", "listens-on-url"),
     ],
 )
-def test_silence_is_explained_only_by_a_web_address(output, kind):
+def test_silence_is_explained_by_no_output_but_a_web_address(output, kind):
     found = diagnose(output, silent_seconds=40)
     assert found.kind == kind and ("40 seconds" in found.sentence) == (kind == "silent")
     assert found.evidence == tuple(output.splitlines())

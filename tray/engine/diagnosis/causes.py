@@ -11,6 +11,7 @@ from tray.engine.diagnosis.last_words import last_words
 from tray.engine.diagnosis.remedies import with_docker_input
 from tray.engine.diagnosis.rules import Finding, Reading, finding, table
 from tray.engine.launch import Launch
+from tray.sources.command_line import web_option
 
 #: Of one pattern's matches only the last few are checked, since a check may look at files.
 CHECKED_MATCHES = 8
@@ -28,6 +29,8 @@ def find_cause(facts: Facts, lines: list[str]) -> Finding:
     tail = tuple(lines)
     if facts.silent_seconds:
         silent = finding("silent", tail, seconds=str(facts.silent_seconds))
+        if option := web_option(facts.definition.args):
+            silent = finding("told-to-listen", tail, option=option)
         return _match(facts, launch, lines, ("waiting",)) or silent
     if not facts.exit:
         return _match(facts, launch, lines, ("last-words",)) or finding("refused", tail)

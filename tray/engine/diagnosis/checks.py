@@ -69,6 +69,13 @@ class Checks:
         named = (it for it in self._launch.argv[1:] if os.path.isabs(it) and it in values["line"])
         return next(filter(None, (self.is_missing_argument({"path": it}) for it in named)), None)
 
+    def find_missing_directory(self, values: Values) -> Values | None:
+        found = re.search(r"\0--directory[\0=]([^\0]+)", "\0".join(self._launch.argv))
+        if not found or os.path.exists(path := self._absolute(found[1])):
+            return None
+        folder, name = os.path.split(path)
+        return {"name": name, "folder": folder}
+
     def name_interpreter(self, values: Values) -> Values:
         python = python_of(self._launch)
         program = os.path.basename(self._launch.argv[0])

@@ -47,8 +47,10 @@ def diagnose(facts: Facts) -> Diagnosis:
 
 
 def _gist(lines: tuple[str, ...]) -> list[str]:
-    """Node prints its stack after the error, which the frames would push out of sight."""
-    return [line for line in lines if not line.startswith("    at ")][-EVIDENCE_LINES:]
+    """A stack would bury the error. Of Python's, the last frame says where it happened."""
+    frames = [number for number, line in enumerate(lines) if line.startswith('  File "')]
+    rest = lines[max(frames, default=0) :]
+    return [line for line in rest if not line.startswith("    at ")][-EVIDENCE_LINES:]
 
 
 def _mends(facts: Facts, found: Finding) -> tuple[Mend, ...]:
