@@ -76,7 +76,8 @@ def search(app):
             ("search, no line matches", Query("zebra"), SEARCH_MS),
             ("search, one line matches", Query("request 249999"), SEARCH_MS),
             ("search, every line matches", Query("handled"), SEARCH_MS),
-            ("filter by level", Query(level=Level.ERROR), None),
+            ("search, a few lines everywhere match", Query("99"), SEARCH_MS),
+            ("filter by level", Query(level=Level.ERROR), SEARCH_MS),
         ]:
             times = []
             for _ in range(3):

@@ -155,7 +155,7 @@ LEVELLED_LINES = st.builds(
 
 @given(
     st.lists(LEVELLED_LINES, max_size=5).map(b"".join),
-    st.sampled_from(["", "ab", "r", "é"]),
+    st.sampled_from(["", "ab", "r", "é", "\t", "b\t", "0"]),
     st.sampled_from(Level),
     st.sampled_from(["", "ab"]),
 )

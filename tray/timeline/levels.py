@@ -51,22 +51,20 @@ _HOUSEKEEPING = re.compile(r"initialize|server/discover|logging/setLevel|.*/(lis
 _CALL, _FAULT, _EVENT = (kind.encode() for kind in (Kind.CALL, Kind.FAULT, Kind.EVENT))
 
 
-def _signs(lowest: Level) -> list[re.Pattern[str]]:
+def _stems(lowest: Level) -> list[bytes]:
     words = [
-        word.decode()
+        word
         for word, level in {**_WORDS, b"exception": Level.ERROR, b"traceback": Level.ERROR}.items()
         if len(word) > 2 and (level >= lowest) != (lowest <= Level.INFO)
     ]
     stems = [word for word in words if not any(it in word for it in words if it != word)]
-    # Apart, as a pattern that begins with plain text is found many times quicker.
-    sources = [rf"{stem}(?<!\tstderr(?=\t))" for stem in stems]
-    others = ["level=", r"\t(?:call\t|fault\t|\{|npm |[wef]\d{4} |[^\S\t]*+at )"]
-    return [re.compile(source) for source in sources + others] if words else []
+    return [*stems, b"level="]
 
 
-#: A filter from that level up treats a record as `INFO` if it has none of these, in lower case
-#: and without terminal codes. Whatever `level_of` goes by needs a sign here.
-SIGNS = {level: _signs(level) for level in Level}
+#: A filter from a level up treats a record as `INFO` if it has neither one of that level's words
+#: nor the shape, in lower case and without terminal codes. All that `level_of` goes by must be here.
+TELLING_WORDS = {level: _stems(level) for level in Level}
+TELLING_SHAPE = re.compile(rb"\t(?:call\t|fault\t|\{|npm |[wef]\d{4} |[^\S\t\n]*+at )")
 
 
 def level_of(record: bytes) -> Level:

@@ -25,7 +25,7 @@ _RECORD = re.compile(
     % (_COLOUR, _PYTHON, _NEXT, _GOES_ON, _PYTHON, _GO)
 )
 _SIGN_OF_SEVERAL = re.compile(
-    r"\t(?:[ \t\n\]}),;]|traceback|caused by|during h|the above|stack b|goroutine)"
+    rb"\t(?:[ \t\n\]}),;]|traceback|caused by|during h|the above|stack b|goroutine)"
 )
 _UNFINISHED = re.compile(rb"%b(?:[ \t]|%b)" % (_COLOUR, _TRACEBACK))
 
@@ -35,7 +35,7 @@ def split(lines: bytes) -> list[bytes]:
     return [record for record, _ in _RECORD.findall(lines)]
 
 
-def may_have_long_ones(folded: str) -> bool:
+def may_have_long_ones(folded: bytes) -> bool:
     """Much quicker than `split`. For lines in lower case, without terminal codes."""
     return bool(_SIGN_OF_SEVERAL.search(folded))
 
