@@ -7,7 +7,10 @@ from typing import BinaryIO
 
 from servers.notes.store import NotesError, Store, checked
 
-MAX_FILE_BYTES = 1 << 30
+MAX_EXPORT_BYTES = 1 << 30
+# An import holds the lock for which clients' saves wait, and must end well before they give up.
+MAX_IMPORT_BYTES = 256 << 20
+MAX_IMPORT_NOTES = 500_000
 USAGE = "Give no arguments to serve, `export` to print all notes, or `import FILE`."
 _FORM = 'A notes file looks like {"A title": "Its text"}.'
 
@@ -30,7 +33,7 @@ def main(store: Store, arguments: list[str]) -> int:
 
 
 def export_notes(store: Store, output: BinaryIO) -> str:
-    notes = store.everything(MAX_FILE_BYTES)
+    notes = store.everything(MAX_EXPORT_BYTES)
     output.write(json.dumps(notes, ensure_ascii=False, indent=2).encode() + b"\n")
     return f"Exported {_count(len(notes))}."
 
@@ -65,6 +68,8 @@ def parse(data: bytes) -> dict[str, str]:
         raise NotesError(_FORM) from error
     if not isinstance(pairs, tuple):
         raise NotesError(_FORM)
+    if len(pairs) > MAX_IMPORT_NOTES:
+        raise NotesError(f"It has more than {MAX_IMPORT_NOTES:,} notes. Split it.")
     notes: dict[str, str] = {}
     for number, (title, body) in enumerate(pairs, 1):
         try:
@@ -82,8 +87,8 @@ def _read(path: Path) -> bytes:
     try:
         if not path.is_file():
             raise NotesError("There is no such file.")
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise NotesError(f"It is larger than {MAX_FILE_BYTES >> 30} GiB.")
+        if path.stat().st_size > MAX_IMPORT_BYTES:
+            raise NotesError(f"It is larger than {MAX_IMPORT_BYTES >> 20} MiB. Split it.")
         return path.read_bytes()
     except OSError as error:
         raise NotesError(f"It cannot be read: {error.strerror}.") from error

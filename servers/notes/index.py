@@ -1,48 +1,37 @@
-"""Finds text anywhere in a word, whatever its case or accents, without reading every note.
+"""Finds text anywhere in a word, whatever its case or accents.
 
-SQLite's trigram index serves keywords of three characters or more. A second index lists the
-single characters and the pairs in each note, for the shorter ones.
+A folded copy of the notes is kept in blocks, which a search reads through, newest first. With
+vector instructions that takes about as long as asking a trigram index, and costs a save far less.
 """
 
-import operator
+import bisect
+import itertools
+import json
 import re
 import sqlite3
 import unicodedata
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-# Counting a match takes a step for each trigram of the keyword. This many take about 15 ms.
-MAX_COUNTED_TRIGRAMS = 150_000
+from stringzilla import Str  # type: ignore[import-not-found]
 
+#: A save rewrites one block, and a search takes a step for each. A longer note has its own.
+BLOCK_BYTES = 60_000
+#: A search ends once it has counted this many matches.
+MAX_COUNTED = 2000
+
+# `notes` is a JSON list of ids, in rising order. `first` is not above any, and is above all before.
 SCHEMA = (
-    "CREATE VIRTUAL TABLE folded USING fts5(title, body, tokenize='trigram case_sensitive 1')",
-    "CREATE VIRTUAL TABLE pairs USING fts5(terms, tokenize=ascii, content='', detail=none)",
+    "CREATE TABLE folded(first INTEGER PRIMARY KEY, notes TEXT NOT NULL, text BLOB NOT NULL)",
 )
+# After a title and after a note. No UTF-8 has these bytes, so no keyword matches across them.
+_GAP, _END = b"\xfe", b"\xff"
 
 # Latin, Greek and Cyrillic accents, and the optional vowels of Hebrew and Arabic. The marks of
 # other scripts make a different letter, so they stay.
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f]")
-# Letters that Unicode does not split from their stroke, and NUL, where SQLite stops reading.
-_PLAIN = str.maketrans("øłđħı\0", "oldhi\ufffd")
-
-
-def fold(text: str) -> str:
-    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
-    return unicodedata.normalize("NFC", bare).translate(_PLAIN)
-
-
-def add(db: sqlite3.Connection, note: int, title: str, body: str) -> None:
-    texts = fold(title), fold(body)
-    db.execute("INSERT INTO folded(rowid, title, body) VALUES (?, ?, ?)", (note, *texts))
-    db.execute("INSERT INTO pairs(rowid, terms) VALUES (?, ?)", (note, _terms(*texts)))
-
-
-def remove(db: sqlite3.Connection, note: int) -> None:
-    # `pairs` must be told exactly what it was given, and a newer Python may fold differently.
-    texts = db.execute("SELECT title, body FROM folded WHERE rowid = ?", (note,)).fetchone()
-    db.execute(
-        "INSERT INTO pairs(pairs, rowid, terms) VALUES ('delete', ?, ?)", (note, _terms(*texts))
-    )
-    db.execute("DELETE FROM folded WHERE rowid = ?", (note,))
+# Letters that Unicode does not split from their stroke.
+_STROKED = tuple(zip("øłđħı", "oldhi", strict=True))
 
 
 class Count(NamedTuple):
@@ -51,26 +40,75 @@ class Count(NamedTuple):
     is_exact: bool = True
 
 
+def fold(text: str) -> str:
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    for letter, plain in _STROKED:
+        bare = bare.replace(letter, plain)
+    return unicodedata.normalize("NFC", bare)
+
+
+def folded_note(title: str, body: str) -> bytes:
+    """For `add`. Apart from it, as this takes longer and needs no lock."""
+    return fold(title).encode() + _GAP + fold(body).encode()
+
+
+def add(db: sqlite3.Connection, notes: Iterable[tuple[int, bytes]]) -> None:
+    """By id, in rising order and above any that is there."""
+    first, block = _block_of(db, 2**63 - 1)
+    size = sum(map(len, block.values()))
+    for note, text in notes:
+        if not block or size + len(text) > BLOCK_BYTES:
+            _store(db, first, block)
+            first, block, size = note, {}, 0
+        block[note] = text
+        size += len(text)
+    _store(db, first, block)
+
+
+def remove(db: sqlite3.Connection, notes: Iterable[int]) -> None:
+    left = sorted(notes)
+    while left:
+        first, block = _block_of(db, left[-1])
+        start = bisect.bisect_left(left, first)
+        gone, left[start:] = set(left[start:]), []
+        _store(db, first, {note: text for note, text in block.items() if note not in gone})
+
+
 def find(db: sqlite3.Connection, keyword: str, limit: int) -> tuple[list[int], Count]:
     """The highest ids of the notes that hold the keyword, and the number of all that do."""
-    text = fold(keyword)
-    table, phrase = ("folded", text) if len(text) >= 3 else ("pairs", text.encode().hex())
-    # Between double quotes, nothing is an operator.
-    query = '"' + phrase.replace('"', '""') + '"'
-    matches = f"FROM {table} WHERE {table} MATCH ?"
-    rows = db.execute(f"SELECT rowid {matches} ORDER BY rowid DESC LIMIT ?", (query, limit))
-    ids = [note for (note,) in rows]
-    if len(ids) < limit:
-        return ids, Count(len(ids))
-    most = max(MAX_COUNTED_TRIGRAMS // max(len(text) - 2, 1), limit) + 1
-    counting = f"SELECT count(*) FROM (SELECT 1 {matches} LIMIT ?)"
-    (count,) = db.execute(counting, (query, most)).fetchone()
-    return ids, Count(count, count < most)
+    needle, most = fold(keyword).encode(), max(MAX_COUNTED, limit)
+    ids: list[int] = []
+    count = 0
+    for notes, text in db.execute("SELECT notes, text FROM folded ORDER BY first DESC"):
+        ends = list(_ends_of_matches(text, needle))
+        if ends and len(ids) < limit:
+            ids += _notes_at(ends, json.loads(notes), text)[::-1]
+        if (count := count + len(ends)) > most:
+            return ids[:limit], Count(most, is_exact=False)
+    return ids[:limit], Count(count)
 
 
-def _terms(*texts: str) -> str:
-    """Every character and pair, in hex so that the tokenizer takes each for one word."""
-    pieces: set[str] = set()
-    for text in texts:
-        pieces.update(text, map(operator.add, text, text[1:]))
-    return " ".join(map(bytes.hex, map(str.encode, pieces)))
+def _ends_of_matches(text: bytes, needle: bytes) -> Iterator[int]:
+    """Where each note that holds it ends."""
+    search, end = Str(text).find, 0
+    while (found := search(needle, end)) >= 0:
+        yield (end := text.index(_END, found))
+
+
+def _notes_at(ends: list[int], notes: list[int], text: bytes) -> list[int]:
+    before = (text.count(_END, *span) for span in itertools.pairwise([0, *ends]))
+    return [notes[position] for position in itertools.accumulate(before)]
+
+
+def _block_of(db: sqlite3.Connection, note: int) -> tuple[int, dict[int, bytes]]:
+    query = "SELECT first, notes, text FROM folded WHERE first <= ? ORDER BY first DESC LIMIT 1"
+    first, notes, text = db.execute(query, (note,)).fetchone() or (0, "[]", b"")
+    return first, dict(zip(json.loads(notes), text.split(_END)[:-1], strict=True))
+
+
+def _store(db: sqlite3.Connection, first: int, block: dict[int, bytes]) -> None:
+    if block:
+        row = first, json.dumps(list(block)), _END.join([*block.values(), b""])
+        db.execute("REPLACE INTO folded VALUES (?, ?, ?)", row)
+    else:
+        db.execute("DELETE FROM folded WHERE first = ?", (first,))

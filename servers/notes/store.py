@@ -21,6 +21,8 @@ MAX_BODY = 1_000_000
 # How long to wait for other processes' writes. Clients give up on a call after about a minute.
 BUSY_SECONDS = 30
 IMPORT_CACHE_KIB = 512 * 1024
+# A search reads every page of the index, each with a system call.
+PAGE_BYTES = 16 * 1024
 
 _SCHEMA = (
     # A save always makes a new row, so the order of the ids is the order of saving.
@@ -73,17 +75,19 @@ class Store:
 
     def save_all(self, notes: dict[str, str]) -> tuple[int, int]:
         """All or none of some `checked` notes. Returns how many were new and how many replaced."""
+        drafts = _drafts(notes)  # Before the lock, for which clients' saves would wait.
         with self._transaction(write=True) as db:
             # A change that spills to the file before its end shuts every reader out until then.
             db.execute(f"PRAGMA cache_size = -{IMPORT_CACHE_KIB}")
             before = _total(db)
-            replaced = sum(map(bool, _put_all(db, notes)))
+            replaced = sum(map(bool, _put_all(db, drafts)))
             return _total(db) - before, replaced
 
     def delete(self, title: str) -> Change:
         with self._transaction(write=True) as db:
             title = _current(db, _clean(title)).title
-            kept_as = _retire(db, title)
+            note, kept_as = _retire(db, title)
+            index.remove(db, [note])
             return Change(title, _total(db), kept_as)
 
     def restore(self, title: str, version: int | None = None) -> Change:
@@ -138,6 +142,7 @@ class Store:
     def _transaction(self, write: bool = False) -> Iterator[sqlite3.Connection]:
         try:
             with self._turn, closing(self._connect()) as db:
+                db.execute(f"PRAGMA page_size = {PAGE_BYTES}")
                 db.execute("PRAGMA synchronous = EXTRA")
                 db.execute("PRAGMA fullfsync = ON")
                 # A reader that turns writer is refused rather than queued, so say so at the start.
@@ -231,38 +236,40 @@ def _earlier(db: sqlite3.Connection, title: str, version: int | None) -> Note:
 
 
 def _put(db: sqlite3.Connection, title: str, body: str) -> Change:
-    (kept_as,) = _put_all(db, {title: body})
+    (kept_as,) = _put_all(db, _drafts({title: body}))
     return Change(title, _total(db), kept_as)
 
 
-def _put_all(db: sqlite3.Connection, notes: dict[str, str]) -> list[int | None]:
+def _drafts(notes: dict[str, str]) -> list[tuple[str, str, bytes]]:
+    return [(title, body, index.folded_note(title, body)) for title, body in notes.items()]
+
+
+def _put_all(db: sqlite3.Connection, drafts: list[tuple[str, str, bytes]]) -> list[int | None]:
     """For each note, the version under which the body that it displaced is kept."""
     now = datetime.now().astimezone().isoformat(timespec="seconds")
     kept_as: list[int | None] = []
-    added = []
-    for title, body in notes.items():
-        if db.execute("SELECT 1 FROM notes WHERE title = ? AND body = ?", (title, body)).fetchone():
-            kept_as.append(None)
-            continue
-        kept_as.append(_retire(db, title))
+    added, retired = [], []
+    for title, body, folded in drafts:
+        kept_as.append(None)
+        if old := db.execute("SELECT body FROM notes WHERE title = ?", (title,)).fetchone():
+            if old[0] == body:
+                continue
+            note, kept_as[-1] = _retire(db, title)
+            retired.append(note)
         row = db.execute("INSERT INTO notes VALUES (NULL, ?, ?, ?)", (title, now, body))
         assert row.lastrowid is not None
-        added.append((row.lastrowid, title, body))
-    # Last, since each write to `notes` makes SQLite flush the index's buffer.
-    for note in added:
-        index.add(db, *note)
+        added.append((row.lastrowid, folded))
+    index.remove(db, retired)
+    index.add(db, added)
     return kept_as
 
 
-def _retire(db: sqlite3.Connection, title: str) -> int | None:
-    """Makes the note, if there is one, its title's last earlier version. Returns that number."""
-    row = db.execute("SELECT id FROM notes WHERE title = ?", (title,)).fetchone()
-    if row is None:
-        return None
+def _retire(db: sqlite3.Connection, title: str) -> tuple[int, int]:
+    """Makes a note its title's last earlier version. Returns the id that it had, and that number."""
+    (note,) = db.execute("SELECT id FROM notes WHERE title = ?", (title,)).fetchone()
     version = _versions(db, title) + 1
     db.execute(
-        "INSERT INTO earlier SELECT title, ?, saved, body FROM notes WHERE id = ?", (version, *row)
+        "INSERT INTO earlier SELECT title, ?, saved, body FROM notes WHERE id = ?", (version, note)
     )
-    db.execute("DELETE FROM notes WHERE id = ?", row)
-    index.remove(db, *row)
-    return version
+    db.execute("DELETE FROM notes WHERE id = ?", (note,))
+    return note, version

@@ -61,13 +61,21 @@ def test_a_bad_file_changes_nothing_and_names_the_cause(store, file, content, wh
     assert exported(store) == {"Plan": "old"}
 
 
+@pytest.mark.parametrize("limit", ["MAX_IMPORT_BYTES", "MAX_IMPORT_NOTES"])
+def test_an_import_that_would_hold_up_saves_too_long_is_refused(store, file, monkeypatch, limit):
+    monkeypatch.setattr(f"servers.notes.exchange.{limit}", 1)
+    file.write_text(json.dumps(NOTES))
+    with pytest.raises(NotesError, match="Split it"):
+        import_notes(store, file)
+    assert exported(store) == {"Plan": "old"}
+
+
 def test_a_failure_part_way_changes_nothing(store, file, monkeypatch):
     add = index.add
 
-    def until_the_disk_is_full(db, note, title, body):
-        if title == "Last":
-            raise OSError("disk full")
-        add(db, note, title, body)
+    def until_the_disk_is_full(db, notes):
+        add(db, notes[:-1])
+        raise OSError("disk full")
 
     monkeypatch.setattr(index, "add", until_the_disk_is_full)
     file.write_text(json.dumps(NOTES | {"Last": "straw"}))

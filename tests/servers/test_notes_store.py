@@ -228,7 +228,22 @@ def test_the_store_does_not_import_the_sdk(store):
 
 
 def test_a_count_that_was_cut_short_says_so(store, monkeypatch):
-    monkeypatch.setattr("servers.notes.index.MAX_COUNTED_TRIGRAMS", 12)
     store.save_all({f"n{number}": "budget" for number in range(10)})
-    for keyword, said in (("bud", "[8 more"), ("budget", "[At least 2 more")):
-        assert said in answers.Hits.of(*store.search(keyword, 2), keyword).text()
+    for most, said in ((10, "[8 more"), (4, "[At least 2 more")):
+        monkeypatch.setattr("servers.notes.index.MAX_COUNTED", most)
+        assert said in answers.Hits.of(*store.search("bud", 2), "bud").text()
+
+
+def test_imports_that_replace_notes_across_blocks_are_searched_right(store, monkeypatch):
+    monkeypatch.setattr("servers.notes.index.BLOCK_BYTES", 30)
+    notes = {}
+    for step, body in ((1, "old"), (3, "new"), (2, "old new"), (1, "new")):
+        batch = {f"n{number}": body for number in range(0, 20, step)}
+        store.save_all(batch)
+        for title in batch:
+            if notes.get(title) != body:
+                notes.pop(title, None)
+                notes[title] = body
+        for word in ("old", "new"):
+            assert found(store, word) == [it for it in reversed(notes) if word in notes[it]]
+    assert found(store, "1new") == found(store, "newn") == []
