@@ -15,7 +15,7 @@ def seen_by(app, name):
 
 
 def test_missing_values_are_named_and_nothing_is_added(app):
-    assert "--set MAPS_KEY=" in app.run("add", "--from", "-", input=ASKING, status=1).stderr
+    assert "--secret MAPS_KEY" in app.run("add", "--from", "-", input=ASKING, status=1).stderr
     wrong = app.run("add", "--from", "-", "--set", "KEY=1", input=ASKING, status=1)
     assert "It has: MAPS_KEY" in wrong.stderr and not os.path.exists(app.home / "servers")
 
@@ -74,3 +74,5 @@ def test_a_removed_bundle_stays_only_while_that_can_be_undone(app, tmp_path):
 def test_wrong_usage(app):
     for arguments in ([], ["a"], ["a", "--set", "k=v", "--", "x"], ["--from", "f", "--", "x"]):
         app.run("add", *arguments, status=2)
+    both = app.run("add", "--from", "-", "--secret", "MAPS_KEY", input=ASKING, status=2)
+    assert "--secret reads stdin" in both.stderr

@@ -7,6 +7,8 @@ import psutil
 import pytest
 
 from tests.support.app import PUPPET, eventually
+from tray.control.servers import SwitchServer
+from tray.control.tools import PauseAll
 from tray.link import engine_is_running
 from tray.system.program import python_module
 
@@ -57,6 +59,20 @@ def test_a_secret_reaches_the_server_and_nothing_else(app):
 def test_a_server_that_cannot_start_is_saved_all_the_same(app):
     app.run("add", "later", "--", "no-such-program-yet")
     assert listed(app)["later"]["enabled"]
+    assert "was not found" in app.run("restart", "later", status=1).stderr
+
+
+def test_doctor_says_what_keeps_a_sound_server_from_its_clients(app):
+    app.add("puppet")
+    app.ask(SwitchServer("puppet", on=False))
+    app.ask(PauseAll(True))
+    done = app.run("doctor", "puppet")
+    assert done.stdout == "puppet works.\n"
+    assert "switched off" in done.stderr and "paused" in done.stderr
+
+
+def test_a_command_without_the_two_dashes_is_shown_their_place(app):
+    assert "-- COMMAND" in app.run("add", "x", "npx", "-y", "tides", status=2).stderr
 
 
 @pytest.mark.parametrize("name", ["notes", "NOTES", "../up", "a b", "nul"])

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from tray.catalog.definition import Definition
 from tray.catalog.secrets import Secrets
-from tray.cli.commands import Commands, notice, show
+from tray.cli.commands import Commands, ask, notice, show
 from tray.clients import remote
 from tray.control import adding as requests
 from tray.control.client import Control
@@ -32,7 +32,7 @@ def add_commands(commands: Commands) -> None:
         "       %(prog)s NAME --url URL [--header K=V] [--secret K]\n"
         "       %(prog)s [NAME] --from FILE [--set KEY=VALUE] [options]"
     )
-    add.add_argument("name", metavar="NAME", nargs="?")
+    add.add_argument("name", metavar="NAME", nargs="?", help="letters, digits, - and _")
     add.add_argument(
         "--from",
         dest="file",
@@ -55,7 +55,9 @@ def add_commands(commands: Commands) -> None:
         default=[],
         help="for --url, also as 'K: V'; its value goes to the keychain",
     )
-    add.add_argument("--env", metavar="K=V", type=_pair, action="append", default=[])
+    add.add_argument(
+        "--env", metavar="K=V", type=_pair, action="append", default=[], help="a variable for it"
+    )
     add.add_argument(
         "--secret",
         metavar="K",
@@ -64,12 +66,14 @@ def add_commands(commands: Commands) -> None:
         help="a variable for the keychain, or with --url a header; its value is a line of stdin, "
         "or is asked for",
     )
-    add.add_argument("--cwd", metavar="DIR", default="", help="default: each client's own folder")
+    add.add_argument(
+        "--cwd", metavar="DIR", default="", help="its working folder (default: each client's own)"
+    )
     add.add_argument(
         "--watch", metavar="PATH", action="append", default=[], help="restart when it changes"
     )
     add.add_argument("--shared", action="store_true", help="one process for all clients")
-    add.add_argument("--keep-running", action="store_true", help="also while nobody uses it")
+    add.add_argument("--keep-running", action="store_true", help="never put it to sleep")
 
 
 def _pair(text: str) -> tuple[str, str]:
@@ -84,6 +88,8 @@ def _add(home: Home, args: Namespace) -> None:
         args.parser.error("give only one of --from, --url and a command")
     if args.header and args.url is None:
         args.parser.error("--header goes with --url")
+    if args.file == "-" and args.secret and not sys.stdin.isatty():
+        args.parser.error("--secret reads stdin, so give --from a file in place of -")
     if args.file is not None:
         _add_from(home, args)
         return
@@ -99,8 +105,7 @@ def _add(home: Home, args: Namespace) -> None:
         Definition(name=args.name, command=program, args=tuple(arguments)), args
     )
     secrets = {name: _read_secret(name) for name in args.secret}
-    with Control(home) as control:
-        saved = control.ask(AddServer(definition, secrets))
+    saved = ask(home, AddServer(definition, secrets))
     _report(home, saved, "Added", shlex.join([saved.command, *saved.args]))
 
 
@@ -111,8 +116,7 @@ def _add_address(home: Home, args: Namespace) -> None:
     if empty := [name for name, value in headers if not value]:
         raise Refusal(f"No value was given for {empty[0]}.")
     headers += [(name, _read_secret(name)) for name in args.secret]
-    with Control(home) as control:
-        saved = control.ask(AddServer(replace(definition, headers=dict(headers))))
+    saved = ask(home, AddServer(replace(definition, headers=dict(headers))))
     _report(home, saved, "Added", remote.shown_address(saved))
 
 
@@ -199,9 +203,14 @@ def _answers(draft: Draft, given: list[tuple[str, str]]) -> Answers:
     if missing := unanswered(draft, answers):
         notice(f"{draft.definition.name}: {shown_command(draft, answers)}")
         if not sys.stdin.isatty():
-            lines = (f"  --set {it.key}=…  {it.description}".rstrip() for it in missing)
+            lines = (f"  {_option_for(it)}  {it.description}".rstrip() for it in missing)
             raise Refusal("\n".join(["Nothing was added. It needs these values:", *lines]))
     return answers | {field.key: _prompt(field) for field in missing}
+
+
+def _option_for(field: Field) -> str:
+    """`--set` would leave a secret in the shell's history."""
+    return f"--secret {field.key}" if field.secret else f"--set {field.key}=…"
 
 
 def _prompt(field: Field) -> str:

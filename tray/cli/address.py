@@ -11,8 +11,7 @@ from tray.system.home import Home
 
 
 def add_commands(commands: Commands) -> None:
-    parser = commands.add("url", _url, "serve it over HTTP, and print its address and token")
-    parser.add_argument("name", metavar="NAME")
+    parser = commands.about_a_server("url", _url, "serve a server over HTTP, and print its address")
     choice = parser.add_mutually_exclusive_group()
     choice.add_argument("--renew", action="store_true", help="replace its token")
     choice.add_argument("--off", action="store_true", help="turn its address off")

@@ -2,16 +2,15 @@
 
 import argparse
 
-from tray.cli.commands import Commands, notice, show
+from tray.cli.commands import Commands, ask, notice, show
 from tray.clients.table import CLIENTS, client_by_id
-from tray.control.client import Control
 from tray.control.clients import Outcome, Place, Register, Unregister
 from tray.system.errors import Refusal
 from tray.system.home import Home
 
 
 def add_commands(commands: Commands) -> None:
-    parser = commands.add("register", register, "add a server to an AI client")
+    parser = commands.about_a_server("register", _register, "add a server to an AI client")
     _add_place(parser)
     parser.add_argument(
         "--as", dest="entry", default="", metavar="ENTRY", help="its name in the client's file"
@@ -19,12 +18,13 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument(
         "--repair", action="store_true", help="also remove comments that the client cannot read"
     )
-    _add_place(commands.add("unregister", unregister, "take a server out of an AI client"))
+    _add_place(
+        commands.about_a_server("unregister", _unregister, "take a server out of an AI client")
+    )
 
 
 def _add_place(parser: argparse.ArgumentParser) -> None:
     ids = [client.id for client in CLIENTS]
-    parser.add_argument("name", metavar="NAME")
     parser.add_argument("--client", required=True, choices=ids, metavar="ID", help=", ".join(ids))
     parser.add_argument(
         "--project", metavar="DIR", type=project_folder, help="only for this project"
@@ -42,15 +42,13 @@ def project_folder(text: str) -> str:
     return text
 
 
-def register(home: Home, args: argparse.Namespace) -> None:
-    with Control(home) as control:
-        outcome = control.ask(Register(args.name, _place(args), args.entry, args.repair))
+def _register(home: Home, args: argparse.Namespace) -> None:
+    outcome = ask(home, Register(args.name, _place(args), args.entry, args.repair))
     report_outcome(args, outcome, "Added {} to {}" if outcome.changed else "{} is already in {}")
 
 
-def unregister(home: Home, args: argparse.Namespace) -> None:
-    with Control(home) as control:
-        outcome = control.ask(Unregister(args.name, _place(args)))
+def _unregister(home: Home, args: argparse.Namespace) -> None:
+    outcome = ask(home, Unregister(args.name, _place(args)))
     nothing = "MCP Tray has no entry for {} in {}"
     report_outcome(args, outcome, "Removed {} from {}" if outcome.changed else nothing)
 

@@ -3,10 +3,15 @@
 import argparse
 import sys
 from collections.abc import Callable
+from typing import TypeVar
 
+from tray.control.calls import Request
+from tray.control.client import Control
+from tray.control.status import Diagnosis, ServerStatus, Snapshot
 from tray.system.home import Home
 from tray.timeline import ansi
 
+T = TypeVar("T")
 Run = Callable[[Home, argparse.Namespace], int | None]
 
 
@@ -22,6 +27,11 @@ class Commands:
         _add_home(parser)
         return parser
 
+    def about_a_server(self, name: str, run: Run, description: str) -> argparse.ArgumentParser:
+        parser = self.add(name, run, description)
+        parser.add_argument("name", metavar="NAME", help="the server, as `list` names it")
+        return parser
+
 
 def _add_home(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -30,6 +40,19 @@ def _add_home(parser: argparse.ArgumentParser) -> None:
         default=argparse.SUPPRESS,
         help="where MCP Tray keeps its state (default: MCP_TRAY_HOME, or ~/.mcp-tray)",
     )
+
+
+def ask(home: Home, request: Request[T]) -> T:
+    with Control(home) as control:
+        return control.ask(request)
+
+
+def status_in(snapshot: Snapshot, name: str) -> ServerStatus | None:
+    return next((server for server in snapshot.servers if server.name == name), None)
+
+
+def with_evidence(diagnosis: Diagnosis) -> str:
+    return "\n    ".join([diagnosis.sentence, *diagnosis.evidence])
 
 
 def show(text: str) -> None:

@@ -7,12 +7,38 @@ import sys
 from collections.abc import Callable
 
 import tray
-from tray.cli import adding, address, clients, importing, launcher, logs, servers, settings, tools
+from tray.cli import (
+    adding,
+    address,
+    calling,
+    clients,
+    importing,
+    launcher,
+    logs,
+    servers,
+    settings,
+    sign_in,
+    tools,
+)
 from tray.cli.commands import Commands, notice
 from tray.system.errors import Refusal
 from tray.system.home import Home
 
 INTERRUPTED = 130
+#: In the order of `--help`.
+_GROUPS = (
+    servers,
+    adding,
+    settings,
+    logs,
+    calling,
+    tools,
+    clients,
+    importing,
+    sign_in,
+    address,
+    launcher,
+)
 
 
 def run_command(
@@ -25,15 +51,17 @@ def run_command(
     parser.add_argument("--version", action="version", version=tray.__version__)
     parser.set_defaults(run=lambda home, _: open_window(home))
     commands = Commands(parser)
-    for group in (servers, tools, adding, settings, logs, clients, importing, address, launcher):
+    for group in _GROUPS:
         group.add_commands(commands)
-    commands.add(
+    commands.about_a_server(
         "connect", lambda home, args: connect(home, args.name), "what a client runs"
-    ).add_argument("name", metavar="NAME")
+    )
 
     # All that follows the first `--` is a server's command line, whatever it looks like.
     split = arguments.index("--") if "--" in arguments and "add" in arguments else len(arguments)
-    args = parser.parse_args(arguments[:split])
+    args, unknown = parser.parse_known_args(arguments[:split])
+    if unknown:  # With the usage of the command that was meant.
+        getattr(args, "parser", parser).error(f"unrecognized arguments: {' '.join(unknown)}")
     args.command = arguments[split + 1 :]
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from tray.cli.commands import Commands, notice, show
+from tray.cli.commands import Commands, ask, notice, show
 from tray.control.client import Control
 from tray.control.servers import ListServers
 from tray.control.tools import (
@@ -18,13 +18,17 @@ from tray.system.home import Home
 
 
 def add_commands(commands: Commands) -> None:
-    tool = commands.add("tool", _tool, "allow a tool, have it ask first, or switch it off")
-    tool.add_argument("name", metavar="NAME")
-    tool.add_argument("tool", metavar="TOOL")
+    tool = commands.about_a_server(
+        "tool", _tool, "allow a tool, have it ask first, or switch it off"
+    )
+    tool.add_argument("tool", metavar="TOOL", help="as `tools NAME` names it")
     tool.add_argument("mode", choices=[mode.value for mode in Mode])
-    tools = commands.add("tools", _tools, "list a server's tools, with their cost and changes")
-    tools.add_argument("name", metavar="NAME")
-    tools.add_argument("--read-only", action="store_true", help="allow only those marked so")
+    tools = commands.about_a_server(
+        "tools", _tools, "list a server's tools, with their cost and changes"
+    )
+    tools.add_argument(
+        "--read-only", action="store_true", help="allow only the tools that are marked read-only"
+    )
     tools.add_argument("--hold", choices=["on", "off"], help="hold changes until they are approved")
     tools.add_argument("--approve", action="store_true", help="approve the changes that it shows")
     commands.add("pause", lambda home, _: _pause(home, True), "refuse every call to every server")
@@ -32,8 +36,7 @@ def add_commands(commands: Commands) -> None:
 
 
 def _tool(home: Home, args: Namespace) -> None:
-    with Control(home) as control:
-        control.ask(SetTool(args.name, args.tool, Mode(args.mode)))
+    ask(home, SetTool(args.name, args.tool, Mode(args.mode)))
     if args.mode == Mode.ASK:
         notice("The question appears in the app. While that is closed, the call is refused.")
 
@@ -51,7 +54,7 @@ def _tools(home: Home, args: Namespace) -> None:
                 ApproveChanges(args.name, tuple(row.name for row in rows), revisions[args.name])
             )
     if not rows:
-        notice("It has not listed any tools yet.")
+        notice(f"It has not listed any tools yet. `mcp-tray doctor {args.name}` asks it.")
     width = max((len(row.name) for row in rows), default=0)
     for row in rows:
         mode = "held" if row.is_held and not args.approve else row.mode
@@ -60,5 +63,4 @@ def _tools(home: Home, args: Namespace) -> None:
 
 
 def _pause(home: Home, paused: bool) -> None:
-    with Control(home) as control:
-        control.ask(PauseAll(paused))
+    ask(home, PauseAll(paused))
