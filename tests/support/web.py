@@ -91,28 +91,9 @@ class WebServer:
         return json.loads(visit(f"{self.origin}/facts"))["seen"]
 
 
-class Plain(http.server.ThreadingHTTPServer):
-    """Answers every request alike, and keeps each one's request line and headers."""
-
-    def __init__(self, status=200, headers=(), body=b"", certificate=None):
-        requests = self.requests = []
-
-        class Handler(http.server.BaseHTTPRequestHandler):
-            def do_GET(self):
-                requests.append((self.requestline, self.headers))
-                self.rfile.read(int(self.headers.get("content-length", 0)))
-                self.send_response(status)
-                for pair in {**dict(headers), "content-length": len(body)}.items():
-                    self.send_header(*pair)
-                self.end_headers()
-                self.wfile.write(body)
-
-            do_POST = do_CONNECT = do_GET
-
-            def log_message(self, *_):
-                pass
-
-        super().__init__(("127.0.0.1", 0), Handler)
+class Loopback(http.server.ThreadingHTTPServer):
+    def __init__(self, handler, certificate=None):
+        super().__init__(("127.0.0.1", 0), handler)
         if certificate:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(certificate)
@@ -135,6 +116,30 @@ class Plain(http.server.ThreadingHTTPServer):
     def __exit__(self, *_):
         self.shutdown()
         self.server_close()
+
+
+class Plain(Loopback):
+    """Answers every request alike, and keeps each one's request line and headers."""
+
+    def __init__(self, status=200, headers=(), body=b"", certificate=None):
+        requests = self.requests = []
+
+        class Handler(http.server.BaseHTTPRequestHandler):
+            def do_GET(self):
+                requests.append((self.requestline, self.headers))
+                self.rfile.read(int(self.headers.get("content-length", 0)))
+                self.send_response(status)
+                for pair in {**dict(headers), "content-length": len(body)}.items():
+                    self.send_header(*pair)
+                self.end_headers()
+                self.wfile.write(body)
+
+            do_POST = do_CONNECT = do_GET
+
+            def log_message(self, *_):
+                pass
+
+        super().__init__(Handler, certificate)
 
 
 @contextlib.contextmanager

@@ -291,7 +291,7 @@ class Connection(Visit):
         self.server.changed()
 
     def facts(self, **seen: Any) -> Facts:
-        return Facts(definition=self.server.definition, launch=self._launch, **seen)
+        return self.server.facts(self._launch, **seen)
 
     def _note(self, sentence: str, kind: Kind = Kind.EVENT) -> None:
         self.server.journal.note(sentence, self.kind.title, kind)

@@ -23,7 +23,13 @@ class Launcher:
         self._home = home
         self._unsaved = unsaved or {}
         self.secrets = Secrets(home)
+        #: Of the latest window or command. A client's may lack the way to the screen.
+        self.desktop: dict[str, str] = {}
         self._login_path: asyncio.Task[list[str]] | None = None
+
+    def notice(self, front_end: Origin) -> None:
+        self.secrets.notice(front_end.env)
+        self.desktop = front_end.env
 
     def forget_login_path(self) -> None:
         """The user may have installed something since the shell was asked."""

@@ -105,7 +105,7 @@ class Peer(asyncio.Protocol):
         elif greeting.server:
             self._welcome_connector(greeting.server, origin)
         else:
-            self._engine.launcher.secrets.notice(origin.env)
+            self._engine.launcher.notice(origin)
             self._caller = Caller(self._engine, origin, self._tell)
             self._handle = self._from_front_end
             self.send(frames.WELCOME)

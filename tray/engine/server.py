@@ -1,8 +1,11 @@
 """One server: its definition, its connections, and what has been seen of it."""
 
 import asyncio
+import contextlib
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
 
 from tray.catalog.definition import Definition
 from tray.control.servers import Logged, Notice
@@ -10,6 +13,7 @@ from tray.control.status import Diagnosis, ServerStatus, State
 from tray.engine import remote
 from tray.engine.check import Check
 from tray.engine.connection import Connection
+from tray.engine.diagnosis.facts import Facts
 from tray.engine.instance import Exit, Instance, Reader
 from tray.engine.journal import Journal, Output
 from tray.engine.launch import Launch, Origin, neutral_origin
@@ -24,6 +28,7 @@ from tray.protocol.ledger import Deliver
 from tray.protocol.messages import Message
 from tray.protocol.recording import digest
 from tray.protocol.standin import Outage
+from tray.system.errors import Refusal
 from tray.timeline.entries import Kind
 
 if TYPE_CHECKING:
@@ -63,7 +68,7 @@ class Server:
         if self.seen.trouble:
             self.journal.note(self.seen.trouble, kind=Kind.FAULT)
         self.approvals = engine.approvals
-        self.vault = engine.launcher.secrets
+        self.launcher = engine.launcher
         self.hold_for = engine.hold_for
         self.home = engine.home
         #: It has not been saved, and is only being tried.
@@ -85,17 +90,18 @@ class Server:
         state = next((state for state in _FOREMOST if state in states), resting)
         tools = self.known.lists.get(eras.LIST_TOOLS)
         is_on = self.definition.enabled
+        vault, offer = self.launcher.secrets, self._site.offer if self._site else None
         is_lapsed = diagnosis and diagnosis.kind == "sign-in-again"
         return ServerStatus(
             self.definition,
             state if is_on else State.OFF,
             uses=tuple(connection.use() for connection in self.connections),
             pids=tuple(sorted(it.pid for it in self._processes if it.pid)),
-            diagnosis=diagnosis if is_on else None,
+            diagnosis=(diagnosis or offer) if is_on else None,
             up_since=min(filter(None, (it.up_since for it in self._all())), default=None),
             restarts=self.restarts,
             tool_count=None if tools is None else len(tools),
-            secrets_in_file=bool(self.definition.secrets) and self.vault.are_in_file(self.name),
+            secrets_in_file=bool(self.definition.secrets) and vault.are_in_file(self.name),
             tools=self.tools.summary(),
             is_signed_in=self.seen.sign_in == "held" and not is_lapsed,
         )
@@ -142,10 +148,11 @@ class Server:
         if is_moved or (before.command, before.args) != (definition.command, definition.args):
             self.known.openings.clear()  # Another program may be of another era.
             self.known.is_modern_only = False
-        if is_moved:
-            self.seen.sign_in = ""
-        if self._site and (is_moved or not definition.enabled):
+        if self._site and before != definition:
             self._site.cancel()
+        if is_moved:
+            self._site, self.seen.sign_in = None, ""
+            self.chore = self.hold_for(self._forget_sign_in())
         if before.shared != definition.shared:
             self._dismiss(why)  # Each connector comes straight back, as the other kind.
         if (before.watch, before.enabled) != (definition.watch, definition.enabled):
@@ -182,7 +189,7 @@ class Server:
     async def forget(self) -> None:
         self.recordings.forget()
         self.seen.forget()
-        await asyncio.to_thread(self.vault.keep_only, remote.vault_name(self.name), ())
+        await self._forget_sign_in()
 
     def recover(self, why: str) -> None:
         """What kept it from working is gone. Connections that are up, or coming up, go on."""
@@ -233,9 +240,16 @@ class Server:
     async def prepare(self, origin: Origin) -> Launch:
         self.last_origin = origin
         definition = self.definition
-        launch = await self._engine.launcher.prepare(definition, origin)
+        launch = await self.launcher.prepare(definition, origin)
         self.journal.writer.hide(launch.hidden)
+        if self._engine.addresses.leads_to(self, launch.url):
+            raise Refusal("Its web address leads back to itself. Enter that of the real server.")
         return launch
+
+    def facts(self, launch: Launch | None, **seen: Any) -> Facts:
+        if launch and self._site:
+            launch = replace(launch, hidden=(*launch.hidden, *self._site.tokens))
+        return Facts(definition=self.definition, launch=launch, **seen)
 
     async def instance(
         self, launch: Launch, reader: Reader, output: Output, ended: Callable[[Exit], None]
@@ -258,6 +272,8 @@ class Server:
     def came_up(self) -> None:
         self._notified_of = ""
         self.seen.failure = None
+        if self.definition.url:  # Whereas one client's process says nothing of another's.
+            asyncio.get_running_loop().call_soon(self._restart_failed, "it works again")
         self.changed()
 
     def failed(self, connection: Connection, diagnosis: Diagnosis) -> None:
@@ -322,6 +338,11 @@ class Server:
         return Outage(
             f"“{self.label}” is switched off. Switch it on in MCP Tray, in its window or its menu."
         )
+
+    async def _forget_sign_in(self) -> None:
+        with contextlib.suppress(Refusal):
+            owner = remote.vault_name(self.name)
+            await asyncio.to_thread(self.launcher.secrets.keep_only, owner, ())
 
     def _checking(self) -> list[Connection]:
         return [self._check.connection] if self._check else []

@@ -98,6 +98,11 @@ def tidy(line: bytes) -> bytes:
     return line if line.isascii() else line.decode(errors="replace").encode()
 
 
+def as_line(body: bytes) -> bytes:
+    """Of a message that came over HTTP. In valid JSON a line break is only space between tokens."""
+    return tidy(body.rstrip().replace(b"\n", b" ").replace(b"\r", b" "))
+
+
 def salvage(line: bytes) -> tuple[list[Message], bytes]:
     """The messages in a line that has other text on it too, and that other text."""
     if b'"jsonrpc"' not in line:

@@ -8,8 +8,8 @@ import sys
 from collections.abc import Mapping
 
 
-def open_page(url: str, env: Mapping[str, str]) -> None:
-    """With a front end's or a client's environment. If no browser comes, the user has the link."""
+def open_page(url: str, env: Mapping[str, str]) -> bool:
+    """With a front end's or a client's environment. Whether a program was found for it."""
     opener = {"darwin": "/usr/bin/open", "win32": ""}.get(sys.platform, "xdg-open")
     chosen = env.get("BROWSER", "").partition(os.pathsep)[0]
     with contextlib.suppress(OSError):
@@ -23,5 +23,8 @@ def open_page(url: str, env: Mapping[str, str]) -> None:
                 stderr=nowhere,
                 start_new_session=True,
             )
-        elif sys.platform == "win32" and not chosen:
+            return True
+        if sys.platform == "win32" and not chosen:
             os.startfile(url)
+            return True
+    return False

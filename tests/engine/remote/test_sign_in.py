@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.app import eventually
-from tests.support.web import Browser, WebServer, add_url, settled
+from tests.support.web import WebServer, add_url, settled
 from tests.support.wire import ERAS, text_of
 from tray.catalog.definition import Definition
 from tray.control.adding import TryDraft
@@ -23,13 +23,6 @@ def shared_web():
 @pytest.fixture
 def web(shared_web):
     return shared_web.reset()
-
-
-@pytest.fixture
-def browser(tmp_path, monkeypatch):
-    browser = Browser(tmp_path)
-    monkeypatch.setenv("BROWSER", str(browser.program))
-    return browser
 
 
 def works(app):
@@ -118,12 +111,14 @@ def test_signing_in_again_asks_for_the_permission_that_was_missing(app, web, bro
     client = app.connect("web")
     client.call("echo")
     web.set("scope", "write")
-    assert "does not allow enough" in client.refusal()
+    assert "needs more permissions" in client.refusal()
+    status = app.status("web")
+    assert (status.state, status.restarts, status.diagnosis.kind) == ("running", 0, "sign-in-more")
 
     app.ask(SignIn("web"))
     browser.consent(2)
 
-    works(app)
+    eventually(lambda: not app.status("web").diagnosis)
     assert client.call("echo", text="allowed") == "allowed"
 
 
@@ -177,6 +172,7 @@ def test_they_do_not_follow_the_server_to_another_address(app, web, browser, sig
         app.edit("web", url=other.url)
 
         assert not works(app).is_signed_in
+        assert not files_with(app, "refresh-")
         assert other.seen and not any("authorization" in it for it in other.seen)
 
 

@@ -7,11 +7,14 @@ from tests.support.web import Plain, WebServer, add_url, closed_port, self_signe
 from tray.catalog.definition import Definition, Setting, check_definition
 from tray.engine.diagnosis.rules import table
 from tray.engine.launch import Origin, plan_launch
+from tray.engine.remote.attempt import Attempt
 from tray.engine.remote.route import proxy_for
-from tray.engine.remote.verdicts import Attempt, has_lost_session, trouble_of, verdict_on
+from tray.engine.remote.verdicts import has_lost_session, trouble_of, verdict_on
+from tray.protocol import messages
 from tray.system.errors import Refusal
 
 KEY = {"Authorization": "Bearer k3y-0f-the-user-9f8e7d"}
+CALL = messages.request(1, "tools/call", {})
 HTML = {"content-type": "text/html"}
 
 
@@ -189,11 +192,11 @@ def test_only_a_request_that_the_server_cannot_have_run_counts_as_unread():
     rules = {rule.id for rule in table().rules}
     unread = set()
     for status in range(300, 600):
-        verdict = verdict_on(Attempt("tools/call", 1, response=response(status)), "https://a/mcp")
+        verdict = verdict_on(Attempt(CALL, 1, response=response(status)), "https://a/mcp")
         assert verdict.trouble.kind in rules
         unread |= {status} if verdict.is_unread else set()
     assert unread == {401, 403, 404, 405}
 
     for error, expected in [(httpx2.ConnectTimeout(""), True), (httpx2.ReadError(""), False)]:
-        assert verdict_on(Attempt("tools/call", 1, error), "https://a/").is_unread is expected
+        assert verdict_on(Attempt(CALL, 1, error=error), "https://a/").is_unread is expected
         assert trouble_of(error).kind in rules

@@ -10,9 +10,11 @@ import importlib
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
+from urllib.parse import urlsplit
 
 import msgspec
 
+from tray.catalog import web
 from tray.catalog.stored import StoredFile
 from tray.control.address import Access
 from tray.engine.address.port import HOST, free_port, listen_on
@@ -61,6 +63,18 @@ class Addresses:
     def urls(self) -> dict[str, str]:
         port = self._stored.port
         return {name: f"http://{HOST}:{port}{path_of(name)}" for name in self._stored.digests}
+
+    def leads_to(self, server: Server, url: str) -> bool:
+        """Whether `url` is that server's own address, or comes to it by way of other servers'."""
+        for _ in self._stored.digests:
+            is_ours = web.is_loopback(url) and web.host_of(url).endswith(f":{self._stored.port}")
+            paths = {path_of(name): name for name in self._stored.digests}
+            if not (is_ours and (name := paths.get(urlsplit(url).path))):
+                return False
+            if name == server.name:
+                return True
+            url = self._engine.server(name).definition.url
+        return False
 
     def start(self) -> None:
         """Serve what the last engine did."""

@@ -38,10 +38,8 @@ class Turned(Exception):
 
 
 async def message_in(request: Request) -> Message:
-    """As one line. In valid JSON a line break can only be space between tokens."""
-    if not (message := messages.parse(await request.body())):
+    if not (message := messages.parse(messages.as_line(await request.body()))):
         raise Turned(400, "The body is not one JSON-RPC message.", messages.PARSE_ERROR)
-    message.line = message.line.replace(b"\n", b" ").replace(b"\r", b" ") + b"\n"
     return message
 
 

@@ -3,23 +3,18 @@
 The variables are those that a process of that server would have had, never the engine's own.
 """
 
-import contextlib
 import functools
 import socket
 import ssl
 import urllib.request
 from collections.abc import Mapping
-from typing import Self
 
-import anyio
 import httpx2
 
 from tray.catalog import web
 
 #: Servers commonly close an idle connection at 5 s, and a call sent just then would be lost.
 IDLE_SECONDS = 4.0
-#: For a stream to end after its answer.
-END_SECONDS = 0.25
 #: A call may be silent for hours, so only these probes show that the other end has gone.
 _PROBES = {"TCP_KEEPIDLE": 30, "TCP_KEEPALIVE": 30, "TCP_KEEPINTVL": 10, "TCP_KEEPCNT": 3}
 _SOCKET_OPTIONS = [
@@ -45,10 +40,7 @@ class Route(httpx2.AsyncBaseTransport):
         origin = (request.url.scheme, request.url.netloc)
         if origin not in self._by_origin:
             self._by_origin[origin] = self._transport(request.url)
-        response = await self._by_origin[origin].handle_async_request(request)
-        if request.method == "POST" and isinstance(response.stream, httpx2.AsyncByteStream):
-            response.stream = _ReadToItsEnd(response.stream)
-        return response
+        return await self._by_origin[origin].handle_async_request(request)
 
     async def aclose(self) -> None:
         for transport in self._by_origin.values():
@@ -67,33 +59,6 @@ class Route(httpx2.AsyncBaseTransport):
             raise BadSetting(f"its certificates in {' or '.join(files)} cannot be read") from error
         except (ValueError, ImportError, httpx2.InvalidURL) as error:
             raise BadSetting("its proxy is not an http:// or https:// address") from error
-
-
-class _ReadToItsEnd(httpx2.AsyncByteStream):
-    """The SDK closes a stream at its answer, just short of its end. That would cost the
-    connection, and so each call a new TLS handshake."""
-
-    def __init__(self, stream: httpx2.AsyncByteStream) -> None:
-        self._stream = stream
-        self._parts = aiter(stream)
-        self._is_over = False
-
-    def __aiter__(self) -> Self:
-        return self
-
-    async def __anext__(self) -> bytes:
-        self._is_over = True
-        part = await anext(self._parts)
-        self._is_over = False
-        return part
-
-    async def aclose(self) -> None:
-        try:
-            if not self._is_over:
-                with contextlib.suppress(httpx2.TransportError), anyio.move_on_after(END_SECONDS):
-                    await anext(self._parts, None)
-        finally:
-            await self._stream.aclose()
 
 
 class BadSetting(httpx2.ConnectError):

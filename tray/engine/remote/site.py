@@ -15,7 +15,6 @@ from tray.catalog import web
 from tray.control.sign_in import SIGNING_IN
 from tray.control.status import Diagnosis
 from tray.engine.diagnosis.explain import explain
-from tray.engine.diagnosis.facts import Facts
 from tray.engine.instance import Exit, Reader, Trouble
 from tray.engine.journal import Output
 from tray.engine.launch import Launch
@@ -44,7 +43,7 @@ class Site:
         self._server = server
         store: oauth.OAuthStore = oauth.InMemoryOAuthStore()
         if not server.is_trial:
-            store = Tokens(server.vault, vault_name(server.name), self._noticed)
+            store = Tokens(server.launcher.secrets, vault_name(server.name), self._noticed)
         self._app = oauth.OAuthApp(
             "MCP Tray",
             store=store,
@@ -56,6 +55,10 @@ class Site:
         self._challenge: oauth.Challenge | None = None
         #: While the browser is open: what to show the user meanwhile.
         self.waiting: Diagnosis | None = None
+        #: The server works, and has refused a call for want of permissions.
+        self.offer: Diagnosis | None = None
+        #: All that it has had, for masking.
+        self.tokens: set[str] = set()
 
     def session(
         self, launch: Launch, reader: Reader, output: Output, ended: Callable[[Exit], None]
@@ -76,6 +79,7 @@ class Site:
 
     async def sign_out(self, launch: Launch) -> None:
         self.cancel()
+        self._challenge = self.offer = None
         try:
             if auth := self._auth(launch):
                 await auth.delete_tokens()
@@ -99,6 +103,10 @@ class Site:
         if not self._flow and (standing := self._server.seen.sign_in):
             self._challenge = challenge
             reason = "no_tokens" if standing == "offered" else "lapsed"
+            if challenge and challenge.insufficient_scope:
+                reason = "insufficient_scope"
+                self.offer = await self._diagnosis(Trouble("sign-in-more"))
+                self._server.changed()
             raise oauth.AuthorizationRequiredError(reason=reason)
         flow = self._flow or self._begin(auth, challenge)
         await asyncio.wait([flow])
@@ -113,14 +121,25 @@ class Site:
 
     async def _in_browser(self, auth: oauth.UserAuth, challenge: oauth.Challenge | None) -> None:
         try:
+            await self._keep_key_from_others(auth)
             await oauth.authorize_in_browser(
                 auth, challenge, open_url=self._show, timeout=SIGN_IN_SECONDS
             )
         except oauth.OAuthError as error:
             self._server.seen.failure = await self._diagnosis(trouble_of(error))
             raise
-        self._challenge = None
+        self._challenge = self.offer = None
         self._server.journal.note("Signed in.")
+
+    async def _keep_key_from_others(self, auth: oauth.UserAuth) -> None:
+        """A server that publishes no name for itself is named by its whole address."""
+        if keys := [it for it in self._launch.hidden if it in self._launch.url]:
+            found = await auth.discover()
+            service = found.authorization_server
+            places = (service.token_endpoint, service.authorization_endpoint or "")
+            is_elsewhere = set(map(web.host_of, places)) != {web.host_of(self._launch.url)}
+            if is_elsewhere and any(key in (found.resource or "") for key in keys):
+                raise oauth.OAuthError(reason="metadata_not_found")
 
     def _flow_ended(self, flow: asyncio.Task[None]) -> None:
         has_succeeded = not flow.cancelled() and not flow.exception()
@@ -136,14 +155,15 @@ class Site:
             raise oauth.AuthorizationRequiredError(reason="no_tokens")
         server.seen.sign_in = server.seen.sign_in or "offered"
         self.waiting = await self._diagnosis(Trouble(SIGNING_IN, {"page": page}, (page,)))
-        server.journal.note("Opened the browser for you to sign in.")
         server.changed()
-        await asyncio.to_thread(open_page, page, self._launch.env)
+        if await asyncio.to_thread(open_page, page, server.launcher.desktop or self._launch.env):
+            server.journal.note("Opened the browser for you to sign in.")
 
     async def _diagnosis(self, trouble: Trouble) -> Diagnosis:
-        facts = Facts(definition=self._server.definition, launch=self._launch, trouble=trouble)
+        facts = self._server.facts(self._launch, trouble=trouble)
         return await asyncio.to_thread(explain, facts)
 
     def _noticed(self, tokens: list[str]) -> None:
+        self.tokens.update(tokens)
         self._server.journal.writer.hide(tokens)
         self._server.seen.sign_in = "held" if tokens else "offered"

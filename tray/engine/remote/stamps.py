@@ -5,7 +5,8 @@ from typing import Any
 
 from mcp.shared import inbound
 
-from tray.protocol import eras
+from tray.protocol import eras, messages
+from tray.protocol.messages import Message
 
 _NAMED_BY = {
     **inbound.NAME_BEARING_METHODS,
@@ -20,11 +21,14 @@ class Stamps:
         self._mirrored: dict[str, dict[tuple[str, ...], str]] = {}
         self._learn_tools(tools)
 
-    def for_request(self, method: str, params: dict[str, Any]) -> dict[str, str]:
-        meta = params.get("_meta")
-        version = meta.get(eras.VERSION_KEY) if isinstance(meta, dict) else None
-        if method == eras.INITIALIZE or not isinstance(version, str):
-            return self.for_others() if method != eras.INITIALIZE else {}
+    def for_message(self, message: Message) -> dict[str, str]:
+        method = message.method
+        if method == eras.INITIALIZE:
+            return {}
+        version = eras.params_of(message).meta.get(eras.VERSION_KEY)
+        if not isinstance(version, str):
+            return self._agreed
+        params = messages.read(message.params, dict[str, Any]) or {}
         values = {inbound.MCP_PROTOCOL_VERSION_HEADER: version, inbound.MCP_METHOD_HEADER: method}
         if isinstance(name := params.get(_NAMED_BY.get(method, "")), str):
             values[inbound.MCP_NAME_HEADER] = name
@@ -34,10 +38,10 @@ class Stamps:
             headers |= inbound.mcp_param_headers(self._mirrored.get(name, {}), arguments)
         return headers
 
-    def for_others(self) -> dict[str, str]:
-        return self._agreed
-
-    def learn(self, method: str, result: dict[str, Any]) -> None:
+    def learn(self, request: Message, answer: Message) -> None:
+        if (method := request.method) not in (eras.INITIALIZE, eras.LIST_TOOLS):
+            return
+        result = messages.read(answer.result, dict[str, Any]) or {}
         if method == eras.INITIALIZE and isinstance(version := result.get("protocolVersion"), str):
             self._agreed = {
                 inbound.MCP_PROTOCOL_VERSION_HEADER: inbound.encode_header_value(version)
