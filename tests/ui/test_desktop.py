@@ -19,8 +19,8 @@ from tray.system.autostart import AutostartFile, login_item
 from tray.system.lock import Lock
 from tray.ui import app as program
 from tray.ui.faults import LOG_BYTES, Faults
+from tray.ui.reading import Exhibit
 from tray.ui.tray_icon import state_icon
-from tray.ui.widgets import CodeBlock
 
 pytestmark = pytest.mark.qt_log_ignore(".*systemTrayWindowChanged", extend=True)
 linux = pytest.mark.skipif(sys.platform != "linux", reason="would change the real login items")
@@ -189,7 +189,7 @@ def test_an_unexpected_error_is_logged_and_shown(desk, faults, provoke):
     provoke()
     desk.sees("ValueError: <b>no herons</b>")
     desk.press("Details…")
-    assert desk.named(CodeBlock, "Details").toPlainText() == faults.path.read_text()
+    assert desk.named(Exhibit, "Details").toPlainText() == faults.path.read_text()
     assert "in fail" in faults.path.read_text()
     assert os.name == "nt" or faults.path.stat().st_mode & 0o077 == 0
 

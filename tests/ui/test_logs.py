@@ -9,7 +9,7 @@ from tray.timeline.entries import Kind
 from tray.timeline.writer import TimelineWriter
 from tray.ui import theme
 from tray.ui.logs import feed
-from tray.ui.logs.detail import SHOWN_CHARACTERS
+from tray.ui.logs.detail import GLIMPSE_CHARACTERS
 from tray.ui.logs.looks import look_of
 
 TRACEBACK = ["Traceback (most recent call last):", '  File "needle.py", line 1', "KeyError: 1"]
@@ -137,7 +137,7 @@ def test_a_selected_call_shows_its_bodies_and_a_large_one_is_copied_whole(desk, 
     detail = logs.pane.detail
     request = json.loads(desk.until(detail.request.text.toPlainText))
     assert request["params"]["arguments"] == {"size": 3_000_000}
-    assert len(detail.response.text.toPlainText()) == SHOWN_CHARACTERS
+    assert len(detail.response.text.toPlainText()) == GLIMPSE_CHARACTERS
     answer = json.loads(logs.copied("Copy the response"))
     assert answer["result"]["content"][0]["text"] == "x" * 3_000_000
     desk.press("Close the details")

@@ -194,7 +194,7 @@ def test_a_client_that_ignores_changes_is_to_be_reopened(desk, app):
     desk.flip("puppet")
     desk.sees("Switched off")
     assert app.connect("puppet", client="claude-ai").tools() == []
-    desk.flip("puppet")
+    desk.press("Switch on")
     desk.sees("Reopen Claude Desktop")
 
 

@@ -10,7 +10,7 @@ from tests.ui.desk import LEFT
 from tray.control.clients import Place, Register
 from tray.control.servers import ListServers, RestartServer, SwitchServer
 from tray.control.tools import ListTools, Mode, PauseAll, SetTool, ToolRow
-from tray.ui.tools.reading import revealed
+from tray.ui.reading import revealed
 from tray.ui.tools.table import CALLS, MODES, NAME, TOKENS, marks
 from tray.ui.window import SMALLEST_SIZE
 

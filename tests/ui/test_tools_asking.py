@@ -12,7 +12,7 @@ from tests.support.wire import text_of
 from tests.ui.desk import LEFT
 from tray.control.servers import ListServers
 from tray.control.tools import Mode, SetTool
-from tray.ui.tools import reading
+from tray.ui import reading
 
 HTML = '<b>R&D</b><img src="x.png">'
 Key = Qt.Key

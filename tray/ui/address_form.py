@@ -8,14 +8,25 @@ from tray.catalog.definition import Definition, check_definition
 from tray.catalog.placeholders import PLACEHOLDER, secrets_apart, setting, without_unused_slots
 from tray.clients.remote import check_once
 from tray.system.errors import Refusal
-from tray.ui.fields import FieldList, conceal, labelled, line_edit
+from tray.ui.fields import (
+    FieldList,
+    conceal,
+    labelled,
+    line_edit,
+    more_options,
+    read_variables,
+    variable_list,
+)
 from tray.ui.layouts import Grow, column, row
 from tray.ui.theme import SECTION_GAP
 
-ADDRESS_SIZE = (640, 440)
+ADDRESS_SIZE = (640, 480)
 HEADERS = (
     "Only if its instructions name any. Each value is kept as a secret, and never shown again. "
     "If the server wants you to sign in, your browser opens."
+)
+VARIABLES = (
+    "HTTPS_PROXY names a proxy to go through, and SSL_CERT_FILE a file of certificates to trust."
 )
 
 
@@ -46,7 +57,12 @@ class AddressForm(QWidget):
             conceal(self.address)
         fields = [HeaderField(name, text) for name, text in definition.headers.items()]
         self._headers = FieldList("header", fields, HeaderField)
-        parts = labelled("Web address", self.address), labelled("Headers", self._headers, HEADERS)
+        self._variables = variable_list(definition)
+        parts = [labelled("Web address", self.address), labelled("Headers", self._headers, HEADERS)]
+        if definition.url:  # A new server has these from its review on.
+            variables = labelled("Variables", self._variables, VARIABLES)
+            is_in_use = bool(self._variables.fields)
+            parts.append(more_options(variables, first=self._variables.add, is_open=is_in_use))
         self.setLayout(column(*parts, None, gap=SECTION_GAP))
         self.setFocusProxy(self.address)
 
@@ -63,10 +79,20 @@ class AddressForm(QWidget):
     def read(self) -> tuple[Definition, dict[str, str]]:
         """The definition, and the secrets that have a new value. Raises `Refusal`."""
         url, headers = self.typed()
-        old, text = self._definition, "\n".join([url, *headers.values()])
+        plain, typed = read_variables(self._variables.fields)
+        old, text = self._definition, "\n".join([url, *headers.values(), *plain.values()])
+        slots = [name for name in old.secrets if name in old.slots]
         settings = tuple(it for it in old.settings if setting(it.key) in text)
         values = {key: it for key, it in old.values.items() if setting(key) in text}
-        edited = replace(old, url=url, headers=headers, settings=settings, values=values)
+        edited = replace(
+            old,
+            url=url,
+            headers=headers,
+            settings=settings,
+            values=values,
+            env=plain,
+            secrets=tuple(dict.fromkeys((*slots, *typed))),
+        )
         definition, secrets = secrets_apart(without_unused_slots(edited))
         check_definition(definition)
-        return definition, secrets
+        return definition, {name: value for name, value in typed.items() if value} | secrets

@@ -23,7 +23,7 @@ from tray.ui.faults import Faults, summary
 from tray.ui.layouts import row
 from tray.ui.memory import Memory
 from tray.ui.theme import apply_theme
-from tray.ui.widgets import Button, CodeBlock, Label
+from tray.ui.widgets import Button, Label
 from tray.ui.window import MainWindow
 
 if TYPE_CHECKING:
@@ -135,7 +135,9 @@ class Desktop(QObject):
 
     def show_fault(self, line: str, report: str) -> None:
         def show_report() -> None:
-            block = CodeBlock("Details")
+            from tray.ui.reading import Exhibit
+
+            block = Exhibit("Details")
             block.show_text(report)
             where = Label(f"This is also in {self.link.home / 'window.log'}.", "muted", wrap=True)
             copy = Button("Copy", lambda: QApplication.clipboard().setText(report), icon="copy")

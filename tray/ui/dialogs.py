@@ -16,6 +16,8 @@ from tray.ui.layouts import Part, column, row
 from tray.ui.theme import MARGIN, SECTION_GAP
 from tray.ui.widgets import Banner, Button, Label
 
+NARROWEST = 440
+
 
 class Dialog(QDialog):
     """A heading, some parts, Cancel and one action. Show it with `open`, which does not block."""
@@ -30,7 +32,7 @@ class Dialog(QDialog):
         leave: str = "Cancel",
     ) -> None:
         super().__init__(parent)
-        self._window = parent
+        self._window = parent.window()
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(title)
         self.action = Button(action, self.submit, "danger" if danger else "primary")
@@ -42,9 +44,16 @@ class Dialog(QDialog):
         self.setLayout(
             column(self.heading, *parts, self.problem, self.buttons, gap=SECTION_GAP, margin=MARGIN)
         )
-        self.setMinimumWidth(440)
+        self.setMinimumWidth(NARROWEST)
+        self.setAttribute(Qt.WidgetAttribute.WA_Resized, False)
         # Enter must never be enough to destroy something.
         (self.cancel if danger else self.action).setDefault(True)
+
+    def open(self) -> None:
+        # Qt would choose the height that its text needs at a much smaller width.
+        if not self.testAttribute(Qt.WidgetAttribute.WA_Resized):
+            self.fit(NARROWEST)
+        super().open()
 
     def submit(self) -> None:
         self.accept()

@@ -10,7 +10,7 @@ from tray.ui.address_form import ADDRESS_SIZE, AddressForm
 from tray.ui.dialogs import RequestDialog
 from tray.ui.engine import EngineLink
 from tray.ui.fields import labelled, line_edit
-from tray.ui.layouts import column, scrolling
+from tray.ui.layouts import column, scrolling_form
 from tray.ui.program_form import FORM_SIZE, ProcessOptions, ProgramForm, with_secret
 from tray.ui.setting_field import SettingField
 from tray.ui.theme import SECTION_GAP
@@ -27,7 +27,7 @@ def form_for(definition: Definition) -> tuple[AddressForm | ProgramForm, tuple[i
 class EditDialog(RequestDialog):
     def __init__(self, parent: QWidget, link: EngineLink, definition: Definition) -> None:
         self._form, size = form_for(definition)
-        super().__init__(parent, link, f"Edit {definition.label}", scrolling(column(self._form)))
+        super().__init__(parent, link, f"Edit {definition.label}", scrolling_form(self._form))
         self.fit(*size)
 
     def request(self) -> EditServer:
@@ -57,8 +57,8 @@ class SettingsDialog(RequestDialog):
             self._fields[setting.key] = field = SettingField(setting, value)
             form.addLayout(labelled(setting.title, field, setting.description))
         form.addStretch(1)
-        super().__init__(parent, link, f"Settings of {definition.label}", scrolling(form))
-        self.resize(600, 400)
+        super().__init__(parent, link, f"Settings of {definition.label}", scrolling_form(form))
+        self.fit(600, 400)
 
     def request(self) -> EditServer:
         values = {key: field.value() for key, field in self._fields.items()}
@@ -71,15 +71,15 @@ class SecretDialog(RequestDialog):
     ) -> None:
         self._definition = definition
         self._variable = variable
-        self.value = line_edit(variable, hint="Paste it here")
+        # A slot's name is MCP Tray's own, and means nothing to the user.
+        name = "a new key" if variable in definition.slots else variable
+        self.value = line_edit(name, hint="Paste it here")
         self.value.setEchoMode(QLineEdit.EchoMode.Password)
         text = f"It is kept as a secret, given to {definition.label} alone, and never shown again."
-        super().__init__(
-            parent, link, f"Enter {variable}", Label(text, "muted", wrap=True), self.value
-        )
+        super().__init__(parent, link, f"Enter {name}", Label(text, "muted", wrap=True), self.value)
         self.value.setFocus()
 
     def request(self) -> EditServer:
         if not (value := self.value.text().strip()):
-            raise Refusal(f"Enter the value of {self._variable}.")
+            raise Refusal("Paste the value into the box.")
         return EditServer(with_secret(self._definition, self._variable), {self._variable: value})

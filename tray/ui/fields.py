@@ -7,10 +7,11 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QLayout, QLineEdit, QToolButton, QWidget
 
 from tray.catalog.credentials import is_credential
+from tray.catalog.definition import Definition
 from tray.system.errors import Refusal
 from tray.ui import theme
 from tray.ui.dialogs import pick_path
-from tray.ui.layouts import Grow, column, row
+from tray.ui.layouts import Grow, Part, column, row
 from tray.ui.widgets import Button, Label
 
 W = TypeVar("W", bound=QWidget)
@@ -35,7 +36,8 @@ def labelled(title: str, field: QWidget, hint: str = "") -> QLayout:
 def conceal(edit: QLineEdit) -> None:
     """Dots until the user asks to see it."""
     edit.setEchoMode(QLineEdit.EchoMode.Password)
-    show = edit.addAction(theme.icon("eye"), QLineEdit.ActionPosition.TrailingPosition)
+    # This tint shows in both schemes, so the icon need not follow a change.
+    show = edit.addAction(theme.icon("eye", "faint"), QLineEdit.ActionPosition.TrailingPosition)
     show.setText("Show it")
     for button in edit.findChildren(QToolButton):
         button.setAccessibleName(show.text())
@@ -161,3 +163,29 @@ class FieldList(QWidget, Generic[W]):
 
 def texts(fields: FieldList[TextField]) -> tuple[str, ...]:
     return tuple(text for field in fields.fields if (text := field.value()) is not None)
+
+
+def secret_variables(definition: Definition) -> list[str]:
+    """Without the secrets of a web address and its headers, which are edited there."""
+    return [it for it in definition.secrets if not (definition.url and it in definition.slots)]
+
+
+def variable_list(definition: Definition) -> FieldList[VariableField]:
+    fields = [VariableField(name, value) for name, value in definition.env.items()]
+    fields += [VariableField(name, stored=True) for name in secret_variables(definition)]
+    return FieldList("variable", fields, VariableField)
+
+
+def more_options(*parts: Part, first: QWidget, is_open: bool) -> QLayout:
+    """Folded away behind a button, which hands the keyboard to `first`."""
+
+    def unfold() -> None:
+        more.show()
+        first.setFocus()
+        button.hide()
+
+    more = QWidget()
+    more.setLayout(column(*parts, gap=theme.SECTION_GAP))
+    button = Button("More options", unfold, "quiet", icon="down")
+    (button if is_open else more).hide()
+    return column(row(button, None), more, gap=0)

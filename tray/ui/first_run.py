@@ -106,8 +106,7 @@ class FirstRun(QWidget):
         self._hint.setText(f"Then tell {spoken_list(served)}: “Save a note that I like herons.”")
         self._hint.setVisible(bool(served))
         if any(each.servers for each in listings):
-            self._leave.setText("Done")
-            self._leave.setAccessibleName("Done")
+            self._leave.relabel("Done")
 
     def _show_own(self) -> None:
         lines = [
@@ -129,8 +128,7 @@ class FirstRun(QWidget):
             self._clients.addWidget(button, *divmod(len(self._adders), BUTTONS_IN_A_ROW))
             self._adders[place.client] = button
         is_added = STARTER in listing.servers
-        button.setText(f"{'Notes is in' if is_added else 'Add Notes to'} {listing.title}")
-        button.setAccessibleName(button.text())
+        button.relabel(f"{'Notes is in' if is_added else 'Add Notes to'} {listing.title}")
         button.setDisabled(is_added)
 
     def _try(self) -> None:

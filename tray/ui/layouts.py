@@ -71,6 +71,13 @@ def scrolling(layout: QLayout) -> QScrollArea:
     return area
 
 
+def scrolling_form(*parts: Part, gap: int = GAP) -> QScrollArea:
+    """For fields that reach the edge, and would touch the scroll bar."""
+    layout = column(*parts, gap=gap)
+    layout.setContentsMargins(0, 0, GAP // 2, 0)
+    return scrolling(layout)
+
+
 class FittedArea(QScrollArea):
     """As tall as what it holds, and scrolls only where there is no room for that."""
 

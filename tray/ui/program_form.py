@@ -10,17 +10,18 @@ from tray.system.errors import Refusal
 from tray.ui.fields import (
     FieldList,
     TextField,
-    VariableField,
     conceal,
     labelled,
+    more_options,
     read_variables,
     texts,
+    variable_list,
 )
-from tray.ui.layouts import column, row
+from tray.ui.layouts import column
 from tray.ui.theme import SECTION_GAP
-from tray.ui.widgets import Button, explained
+from tray.ui.widgets import explained
 
-FORM_SIZE = (640, 640)
+FORM_SIZE = (640, 680)
 SHARED = "For a server that owns a port, or is heavy. It gets no client's folder or variables."
 KEEP_RUNNING = "It is never put to sleep."
 
@@ -70,9 +71,7 @@ class ProgramForm(QWidget):
             if any(value in field.edit.text() for value in hidden):
                 conceal(field.edit)
         self._folder = TextField("Working folder", definition.cwd, "directory", "Each client's own")
-        variables = [VariableField(name, value) for name, value in definition.env.items()]
-        variables += [VariableField(name, stored=True) for name in definition.secrets]
-        self._variables = FieldList("variable", variables, VariableField)
+        self._variables = variable_list(definition)
         self._watch = FieldList(
             "file",
             [TextField("Watched path", path, "file") for path in definition.watch],
@@ -80,10 +79,8 @@ class ProgramForm(QWidget):
         )
         self._watch.offer("folder", lambda: TextField("Watched path", None, "directory"))
         self._options = ProcessOptions(definition)
-        self._more = QWidget()
         watch = labelled("Restart when these files change", self._watch)
-        self._more.setLayout(column(watch, self._options, gap=SECTION_GAP))
-        self._unfold = Button("More options", self._show_more, "quiet", icon="down")
+        is_in_use = bool(definition.watch or definition.shared or definition.keep_running)
         self.setLayout(
             column(
                 labelled("Command", self._command),
@@ -92,14 +89,11 @@ class ProgramForm(QWidget):
                 labelled(
                     "Variables", self._variables, "A secret is kept apart, and never shown again."
                 ),
-                row(self._unfold, None),
-                self._more,
+                more_options(watch, self._options, first=self._watch.add, is_open=is_in_use),
                 None,
                 gap=SECTION_GAP,
             )
         )
-        is_in_use = bool(definition.watch or definition.shared or definition.keep_running)
-        (self._unfold if is_in_use else self._more).hide()
 
     def read(self) -> tuple[Definition, dict[str, str]]:
         """The definition, and the secrets that have a new value. Raises `Refusal`."""
@@ -116,8 +110,3 @@ class ProgramForm(QWidget):
             watch=texts(self._watch),
         )
         return definition, {name: value for name, value in secrets.items() if value}
-
-    def _show_more(self) -> None:
-        self._more.show()
-        self._watch.add.setFocus()
-        self._unfold.hide()

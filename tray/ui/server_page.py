@@ -12,7 +12,7 @@ from tray.ui.layouts import Grow, column, row
 from tray.ui.sidebar import Sidebar
 from tray.ui.theme import GAP, MARGIN, SECTION_GAP
 from tray.ui.tools.pause import look
-from tray.ui.widgets import Button, Glyph, Label, Switch
+from tray.ui.widgets import Button, Glyph, Line, Switch
 
 if TYPE_CHECKING:
     from tray.ui.inspector.pane import InspectorPane
@@ -64,8 +64,8 @@ class ServerPage(QWidget):
         self._link = link
         self._status = status
         self.panes: dict[str, Pane] = {}
-        self.title = Label(role="title", wrap=True)
-        self.state = Label(role="muted", wrap=True)
+        self.title = Line("title")
+        self.state = Line("muted")
         self._mark = Glyph("state-off")
         self.restart = Button("Restart", self._restart, icon="restart")
         self.switch = Switch("Switched on")
@@ -96,6 +96,10 @@ class ServerPage(QWidget):
         for pane in self.panes.values():
             pane.show_server(status)
 
+    @property
+    def tab(self) -> str:
+        return list(TABS)[self.tabs.currentIndex()]
+
     def show_tab(self, name: str) -> None:
         self.tabs.setCurrentIndex(list(TABS).index(name))
 
@@ -109,8 +113,7 @@ class ServerPage(QWidget):
         self._mark.set_icon(mark.icon, mark.tint)
 
     def _build_tab(self) -> None:
-        name = list(TABS)[self.tabs.currentIndex()]
-        if name not in self.panes:
+        if (name := self.tab) not in self.panes:
             self.panes[name] = pane = TABS[name](self._link)
             if layout := self.tabs.currentWidget().layout():
                 layout.addWidget(cast(QWidget, pane))

@@ -24,7 +24,7 @@ from tray.ui.layouts import column, row
 from tray.ui.painting import PADDING, Index, Role, fonts, has_keyboard, paint_line, paint_switch
 from tray.ui.search_box import SearchBox
 from tray.ui.tools import pause
-from tray.ui.widgets import SWITCH_SIZE, Button, Glyph, Label, plain_tooltip
+from tray.ui.widgets import SWITCH_SIZE, Button, Glyph, Label, Rule, plain_tooltip
 
 WIDTH_IN_CHARACTERS = 38
 #: A list of this many no longer fits the window, and gets a filter.
@@ -165,7 +165,6 @@ class Sidebar(QFrame):
         self._tally = Label(role="caption")
         self.add = Button(
             "Add server",
-            role="primary",
             icon="plus",
             tip="Or drop a file, a folder or text on the window",
         )
@@ -188,7 +187,9 @@ class Sidebar(QFrame):
             row(self.pause, None), row(self.stop, None, self.preferences, self.quit, gap=2), gap=0
         )
         servers = column(heading, self.filter, self._no_match, self.list)
-        self.setLayout(column(brand, self.add, self.clients, servers, footer, margin=PADDING))
+        self.setLayout(
+            column(brand, self.add, self.clients, servers, Rule(), footer, margin=PADDING)
+        )
         self.setFixedWidth(WIDTH_IN_CHARACTERS * self.fontMetrics().horizontalAdvance("x"))
         link.changed.connect(self._refresh)
 
@@ -275,8 +276,7 @@ class Sidebar(QFrame):
         if (is_paused := self._link.snapshot.is_paused) != self.model.is_paused:
             self.model.is_paused = is_paused
             self.list.viewport().update()
-            self.pause.setText(pause.action_words(self._link.snapshot))
-            self.pause.setAccessibleName(self.pause.text())
+            self.pause.relabel(pause.action_words(self._link.snapshot))
             theme.set_icon(self.pause, "play" if is_paused else pause.PAUSED.icon)
 
     def _flip_pause(self) -> None:

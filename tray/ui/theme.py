@@ -4,7 +4,7 @@ import functools
 import string
 from typing import Literal
 
-from PySide6.QtCore import QByteArray, QDir, QObject, Qt, Signal
+from PySide6.QtCore import QByteArray, QDir, QObject, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QAbstractButton, QApplication
@@ -16,6 +16,8 @@ Scheme = Literal["light", "dark"]
 #: Space between things, in pixels: inside a group, between groups, and around a page.
 GAP, SECTION_GAP, MARGIN = 8, 16, 24
 ICON_SIZE = 16
+#: Drawn into a button's icon, since a style sheet cannot set the space before its text.
+ICON_GAP = 4
 
 #: Each colour by its purpose, light and dark. The style sheet has them as `$name`.
 COLOURS = {
@@ -101,7 +103,7 @@ def _restyle(app: QApplication, system: Qt.ColorScheme) -> None:
     app.setStyleSheet(sheet.substitute(values))
     for widget in app.allWidgets():
         if isinstance(widget, QAbstractButton) and (wanted := widget.property("themed_icon")):
-            widget.setIcon(icon(*wanted))
+            set_icon(widget, *wanted)
     current.changed.emit()
 
 
@@ -131,14 +133,21 @@ def render(name: str, ink: str, size: int, ratio: float) -> QPixmap:
     return result
 
 
-def icon(name: str, tint: str = "muted") -> QIcon:
+def icon(name: str, tint: str = "muted", gap: int = 0) -> QIcon:
     """In today's scheme. For a button use `set_icon`, which follows a change of scheme."""
     result = QIcon()
     for ratio in (1, 2, 3):
-        result.addPixmap(pixmap(name, tint, ICON_SIZE, ratio))
+        picture = QPixmap((ICON_SIZE + gap) * ratio, ICON_SIZE * ratio)
+        picture.setDevicePixelRatio(ratio)
+        picture.fill(Qt.GlobalColor.transparent)
+        with QPainter(picture) as painter:
+            painter.drawPixmap(0, 0, pixmap(name, tint, ICON_SIZE, ratio))
+        result.addPixmap(picture)
     return result
 
 
 def set_icon(button: QAbstractButton, name: str, tint: str = "muted") -> None:
     button.setProperty("themed_icon", [name, tint])
-    button.setIcon(icon(name, tint))
+    gap = ICON_GAP if button.text() else 0
+    button.setIconSize(QSize(ICON_SIZE + gap, ICON_SIZE))
+    button.setIcon(icon(name, tint, gap))

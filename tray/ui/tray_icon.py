@@ -14,9 +14,13 @@ from tray.ui.engine import EngineLink
 from tray.ui.marks import MARKS, overall
 from tray.ui.tools import pause
 from tray.ui.widgets import plain_caption
+from tray.ui.words import clipped
 
 SIZES = (16, 22, 32, 44, 64)
-MENU_ITEM_WIDTH = 420
+#: Of a name, and of a state. Each is cut by itself, so that a long name hides no state.
+MENU_CHARACTERS = 40
+#: More than this go into a submenu, or Pause and Quit would be beyond the screen's edge.
+MOST_TICKS = 15
 #: After a notification. Qt does not say which one was clicked, so only one should be on screen.
 QUIET_MILLISECONDS = 20_000
 
@@ -67,6 +71,7 @@ class TrayIcon(QSystemTrayIcon):
         self.menu = QMenu()
         self.open = self.menu.addAction("Open MCP Tray", lambda: self.opened.emit())
         self.menu.addSeparator()
+        self._many = self.menu.addMenu("Servers")
         self._after_ticks = self.menu.addSeparator()
         self.pause = self.menu.addAction("", self._flip_pause)
         self.preferences = self.menu.addAction("Preferences…")
@@ -113,23 +118,26 @@ class TrayIcon(QSystemTrayIcon):
         # Ticks are kept while the names are, since the menu may be open under the pointer.
         if list(self.ticks) != [server.name for server in servers]:
             for tick in self.ticks.values():
-                self.menu.removeAction(tick)
+                for menu in (self.menu, self._many):
+                    menu.removeAction(tick)
                 tick.deleteLater()
-            self.ticks = {server.name: self._add_tick(server.name) for server in servers}
+            self.ticks = {server.name: self._new_tick(server.name) for server in servers}
+            if len(servers) > MOST_TICKS:
+                self._many.addActions(list(self.ticks.values()))
+            else:
+                self.menu.insertActions(self._after_ticks, list(self.ticks.values()))
+        self._many.menuAction().setVisible(len(servers) > MOST_TICKS)
+        self._many.setTitle(f"Servers — {pause.headline(snapshot)}")
         for server in servers:
-            text = server.definition.label
+            text = clipped(server.definition.label, MENU_CHARACTERS)
             if server.state not in (State.OFF, State.READY):
-                text += f" — {pause.look(server, snapshot.is_paused)[1]}"
-            text = self.menu.fontMetrics().elidedText(
-                text, Qt.TextElideMode.ElideRight, MENU_ITEM_WIDTH
-            )
+                text += f" — {clipped(pause.look(server, snapshot.is_paused)[1], MENU_CHARACTERS)}"
             self.ticks[server.name].setText(plain_caption(text))
             self.ticks[server.name].setChecked(server.definition.enabled)
 
-    def _add_tick(self, name: str) -> QAction:
+    def _new_tick(self, name: str) -> QAction:
         tick = QAction(self.menu, checkable=True)
         tick.triggered.connect(partial(self._flip, name))
-        self.menu.insertAction(self._after_ticks, tick)
         return tick
 
     def _flip_pause(self) -> None:

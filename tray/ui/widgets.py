@@ -31,6 +31,7 @@ Tone = Literal["", "accent", "good", "warning", "danger"]
 SWITCH_SIZE = QSize(38, 24)
 TOOLTIP_CHARACTERS = 2000
 CODE_HEIGHT = 160
+_ICON_TINTS = {"primary": "on_accent", "accent": "accent_text", "danger": "danger"}
 
 
 def set_variant(widget: QWidget, name: Literal["role", "tone"], value: str) -> None:
@@ -84,6 +85,23 @@ class Label(QLabel):
             self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
 
 
+class Line(Label):
+    """One line, shortened to fit. Its tooltip has the whole."""
+
+    def __init__(self, role: TextRole) -> None:
+        super().__init__(role=role)
+        self.setMinimumWidth(1)
+
+    def setText(self, text: str) -> None:
+        super().setText(" ".join(text.split()))
+        self.setToolTip(plain_tooltip(text))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
+
+
 class CodeBlock(QTextEdit):
     """A command or a few lines of output. Unlike a label, it wraps a long path, and it scrolls."""
 
@@ -122,10 +140,16 @@ class Button(QPushButton):
         self.setAccessibleName(text or tip)
         self.setToolTip(plain_tooltip(tip))
         if icon:
-            tint = {"primary": "on_accent", "danger": "danger"}.get(role, "muted")
-            theme.set_icon(self, icon, tint)
+            theme.set_icon(self, icon, _ICON_TINTS.get(role, "muted"))
         if clicked:
             self.clicked.connect(lambda: clicked())
+
+    def relabel(self, text: str, name: str = "") -> None:
+        """`name` is for a screen reader, where the text says too little."""
+        self.setText(plain_caption(text))
+        self.setAccessibleName(name or text)
+        if icon := self.property("themed_icon"):
+            theme.set_icon(self, *icon)
 
 
 class Glyph(QWidget):
@@ -195,7 +219,10 @@ class Banner(QFrame):
         self._offers = QWidget() if buttons else None
         if self._offers:
             self._offers.setLayout(row(*buttons, None))
-            self.body.addWidget(self._offers)
+            if len(buttons) > 1:
+                self.body.addWidget(self._offers)
+            else:
+                self._row.insertWidget(2, self._offers, alignment=Qt.AlignmentFlag.AlignVCenter)
         self.label.setText(text)
         self.setAccessibleName(text)
         set_variant(self, "tone", tone)
@@ -218,7 +245,8 @@ class EmptyView(QWidget):
         for label in (self.title, self.text):
             label.setAlignment(Qt.AlignmentFlag.AlignCenter)
         glyph = row(None, Glyph(icon, "faint", 40), None)
-        middle = column(None, glyph, self.title, self.text, row(None, *buttons, None), None)
+        actions = row(None, *buttons, None, margin=GAP)
+        middle = column(None, glyph, self.title, self.text, actions, None)
         layout = row(None, Grow(middle, 3), None, margin=MARGIN)
         self.setLayout(layout)
 

@@ -104,7 +104,9 @@ class MainWindow(QWidget):
         if self.sidebar.clients.isChecked():
             is_there = notice.page == "clients"
         else:
-            is_there = bool(self._shown and self._shown.name == notice.server and not notice.page)
+            is_chosen = bool(self._shown and self._shown.name == notice.server)
+            on_tools = bool(self.page and self.page.tab == "Tools")
+            is_there = is_chosen and (on_tools if notice.page == "tools" else not notice.page)
         if is_there:
             return  # Its page is saying the same.
         leads = notice.page or notice.server

@@ -1,8 +1,11 @@
 import pytest
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtWidgets import QLabel, QLineEdit
 
-from tests.support.web import Browser, WebServer, add_url
+from tests.support.web import Browser, Plain, WebServer, add_url, self_signed
 from tests.ui.adding.steps import finish, open_dialog, paste, way
+from tray.catalog.definition import Definition
+from tray.catalog.placeholders import secrets_apart
+from tray.control.servers import AddServer
 from tray.control.status import MendKind
 
 KEY = "tide-7f3a9c1e5b"
@@ -71,3 +74,27 @@ def test_signing_out_and_in_again(browser, desk, app):
     desk.press(desk.until(buttons)[0])
     browser.consent(2)
     desk.sees("Signed in")
+
+
+def test_a_certificate_file_and_a_refused_key_are_mended_from_the_diagnosis(desk, app, tmp_path):
+    certificate = self_signed(tmp_path / "ours.pem")
+    web = app.cleanup.enter_context(Plain(401, certificate=certificate))
+    typed = Definition(name="web", url=web.url, headers={"Authorization": f"Bearer {KEY}"})
+    app.ask(AddServer(*secrets_apart(typed)))
+    desk.choose("web")
+    desk.sees("does not trust the certificate")
+    for button in "Edit…", "More options", "Add variable":
+        desk.press(button)
+    desk.type("Variable's name", "SSL_CERT_FILE")
+    desk.type("Variable's value", str(certificate))
+    desk.press("Save")
+    desk.dialog_closes()
+    desk.press("Enter a new key…")
+    assert web.requests[0][1]["Authorization"] == f"Bearer {KEY}"
+    assert not any("HEADER_" in it.text() for it in desk.visible(QLabel))
+    desk.type("a new key", "another-4d8e")
+    desk.press("Save")
+    desk.until(lambda: web.requests[-1][1]["Authorization"] == "Bearer another-4d8e")
+    desk.dialog_closes()
+    desk.press("Edit…")
+    assert desk.named(QLineEdit, "Variable's name").text() == "SSL_CERT_FILE"

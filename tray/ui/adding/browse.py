@@ -10,9 +10,9 @@ from shiboken6 import isValid
 
 from tray.control.adding import ListReferenceServers, OpenListing, SearchRegistry
 from tray.sources.drafts import Listing, Page
-from tray.ui.adding.entry_list import EntryList
 from tray.ui.adding.ticket import Ticket
 from tray.ui.dialogs import is_web_page, open_page
+from tray.ui.entry_list import EntryList
 from tray.ui.layouts import Grow, column, row
 from tray.ui.search_box import SearchBox
 from tray.ui.widgets import Banner, Button, EmptyView, Label

@@ -171,8 +171,7 @@ class AddDialog(Dialog):
             title = f"Which clients should have {'it' if count == 1 else 'them'}?"
             action, can_go_on = "Add" if count == 1 else f"Add {counted(count)}", not self._saving
         self.heading.setText(title)
-        self.action.setText(action)
-        self.action.setAccessibleName(action)
+        self.action.relabel(action)
         self.action.setEnabled(can_go_on)
         self._back.setVisible(page is not self.ways)
         for widget in (self._back, self._pages):

@@ -18,17 +18,18 @@ from tray.ui.adding.ticket import Ticket
 from tray.ui.adding.trial import TrialPanel
 from tray.ui.dialogs import Dialog, open_page
 from tray.ui.edit_dialogs import form_for
-from tray.ui.fields import labelled, line_edit
-from tray.ui.layouts import clear, column, row, scrolling
+from tray.ui.fields import labelled, line_edit, secret_variables
+from tray.ui.layouts import clear, column, row, scrolling_form
 from tray.ui.program_form import with_secret
 from tray.ui.setting_field import SettingField
-from tray.ui.theme import GAP, SECTION_GAP
+from tray.ui.theme import SECTION_GAP
 from tray.ui.widgets import Banner, Button, Card, CodeBlock, Label, explained
 from tray.ui.words import clipped
 from tray.ui.worker import Worker
 
 SECRET = "It is kept as a secret, and never shown again."
 VALUE_CHARACTERS = 200
+SETTLE_MILLISECONDS = 50
 #: What a test does not depend on.
 _CHOICES = ("name", "watch", "shared", "keep_running")
 
@@ -49,11 +50,13 @@ def _variable(name: str, value: str) -> str:
 
 
 def _surroundings(definition: Definition) -> str:
-    if definition.url:
-        return f"Headers: {', '.join(definition.headers)}" if definition.headers else ""
     variables = [_variable(name, value) for name, value in definition.env.items()]
-    variables += [f"{name} (secret)" for name in definition.secrets]
-    facts = {"Working folder": definition.cwd, "Variables": ", ".join(variables)}
+    variables += [f"{name} (secret)" for name in secret_variables(definition)]
+    facts = {
+        "Working folder": definition.cwd,
+        "Headers": ", ".join(definition.headers),
+        "Variables": ", ".join(variables),
+    }
     return "\n".join(f"{name}: {text}" for name, text in facts.items() if text)
 
 
@@ -64,7 +67,7 @@ class DraftEditDialog(Dialog):
     def __init__(self, parent: QWidget, definition: Definition) -> None:
         self._form, size = form_for(definition)
         title = f"Edit {definition.label}"
-        super().__init__(parent.window(), title, "Done", scrolling(column(self._form)))
+        super().__init__(parent.window(), title, "Done", scrolling_form(self._form))
         self.fit(*size)
 
     def submit(self) -> None:
@@ -99,12 +102,12 @@ class DraftForm(QWidget):
         self._watch.toggled.connect(self._set_watch)
         self.trial = TrialPanel(ticket, worker, is_remote=bool(draft.definition.url))
         self.trial.wanted.connect(self._test)
-        self.trial.grown.connect(lambda: QTimer.singleShot(0, self, self._scroll_to_end))
+        self.trial.grown.connect(self._scroll_to_end)
         self.trial.verdict.redefined.connect(self._redefine)
         self.trial.verdict.secret_wanted.connect(self._ask_for_secret)
         self.trial.verdict.edit_wanted.connect(self._edit)
         self.trial.worked.connect(self._drop_missing)
-        self._area = scrolling(self._laid_out())
+        self._area = scrolling_form(self._laid_out())
         self.setLayout(column(self._area, self.trial.bar, gap=12))
         self.setFocusProxy(self._name)
         self._ask_all()
@@ -143,7 +146,6 @@ class DraftForm(QWidget):
             )
         layout.addWidget(self.trial)
         layout.addStretch(1)
-        layout.setContentsMargins(0, 0, GAP // 2, 0)
         return layout
 
     def _ask_all(self) -> None:
@@ -237,8 +239,9 @@ class DraftForm(QWidget):
     def _ask_for_secret(self, variable: str) -> None:
         field = next((it for it in self.draft.fields if variable in (it.variable, it.key)), None)
         if not field:
-            field = Field(variable, variable, required=True, variable=variable)
             old = self.draft.definition
+            title = "New key" if variable in old.slots else variable
+            field = Field(variable, title, required=True, variable=variable)
             self.draft = replace(self.draft, fields=(*self.draft.fields, field))
             self._replace(with_secret(old, variable), {})
         self._point_at(field)
@@ -260,5 +263,6 @@ class DraftForm(QWidget):
             self.trial.start(self.draft, self.answers)
 
     def _scroll_to_end(self) -> None:
+        """Once the layouts have made room, which takes them a turn for each level."""
         bar = self._area.verticalScrollBar()
-        bar.setValue(bar.maximum())
+        QTimer.singleShot(SETTLE_MILLISECONDS, self, lambda: bar.setValue(bar.maximum()))

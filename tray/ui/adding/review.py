@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from tray.sources.answers import shown_command
 from tray.sources.drafts import Answers, Draft
 from tray.system.errors import Refusal
-from tray.ui.adding.entry_list import EntryList, describe
 from tray.ui.adding.form import DraftForm, check_ready
 from tray.ui.adding.ticket import Ticket
+from tray.ui.entry_list import EntryList, describe
 from tray.ui.layouts import row
 from tray.ui.theme import SECTION_GAP
 from tray.ui.widgets import EmptyView

@@ -34,6 +34,7 @@ def _works(tools: tuple[str, ...]) -> str:
 class Verdict(DiagnosisView):
     """Its mends change the draft. Nothing has been saved yet."""
 
+    lead = "accent"  # The dialog has its own primary button.
     redefined = Signal(object)
     secret_wanted = Signal(str)
     edit_wanted = Signal()

@@ -16,7 +16,7 @@ from tray.ui.adding.browse import Browser
 from tray.ui.adding.ticket import Ticket
 from tray.ui.address_form import AddressForm
 from tray.ui.dialogs import pick_path
-from tray.ui.layouts import column, scrolling
+from tray.ui.layouts import column, scrolling_form
 from tray.ui.widgets import Button, Card, EmptyView, Label
 
 #: A longer text is read without being shown: laying it out would freeze the window.
@@ -70,7 +70,7 @@ class Ways(QTabWidget):
         tabs = {
             "Paste": (Label(PASTE, "muted", wrap=True), self.box),
             "A file or folder": (self._files,),
-            "A web address": (scrolling(column(self._web)),),
+            "A web address": (scrolling_form(self._web),),
             "Browse": (self.browser,),
         }
         for title, parts in tabs.items():

@@ -3,7 +3,7 @@
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPoint, QRect, QRectF, Qt, Signal
-from PySide6.QtGui import QPainter, QPen
+from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import (
     QHeaderView,
     QStyle,
@@ -21,8 +21,9 @@ from tray.ui.tools.costs import HOW, client_cost
 from tray.ui.tools.pause import look
 from tray.ui.widgets import Tone, plain_tooltip
 
-COLUMN_CHARACTERS = 22
-NAME_CHARACTERS = 21
+#: The least and the most. Columns have their most before the names get more than their least.
+COLUMN_CHARACTERS = (12, 21)
+NAME_CHARACTERS = (18, 40)
 BOX = theme.ICON_SIZE
 ACROSS, DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
 
@@ -111,6 +112,17 @@ def _paint_rule(painter: QPainter, area: QRect) -> None:
     painter.fillRect(area.left(), area.bottom(), area.width(), 1, theme.colour("border"))
 
 
+def _paint_wrapped(painter: QPainter, room: QRect, text: str, font: QFont, tint: str) -> None:
+    """Where wrapping is not enough, as one shortened line."""
+    painter.setFont(font)
+    painter.setPen(theme.colour(tint))
+    flags = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextWordWrap
+    if room.contains(painter.boundingRect(room, flags, text)):
+        painter.drawText(room, flags, text)
+    else:
+        paint_line(painter, room, text, font, tint)
+
+
 class _Tick(QStyledItemDelegate):
     def __init__(self, model: GridModel) -> None:
         super().__init__()
@@ -134,11 +146,8 @@ class _Tick(QStyledItemDelegate):
         if is_added:
             _paint_icon(painter, left, middle, "control-check", "on_accent")
         if (words := self._model.standing(index)).is_news:
-            painter.setFont(fonts(option.font)[1])
-            painter.setPen(theme.colour(_tint(words.tone)))
             room = area.adjusted(PADDING + BOX + theme.GAP, 2, -2, -3)
-            flags = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextWordWrap
-            painter.drawText(room, flags, words.text)
+            _paint_wrapped(painter, room, words.text, fonts(option.font)[1], _tint(words.tone))
         painter.restore()
 
 
@@ -163,12 +172,18 @@ class _Header(QHeaderView):
             height = self.fontMetrics().height()
             line = QRect(area.left() + PADDING, area.top() + 6, area.width() - PADDING, height)
             title = self._model.listings[section].title
+            room, cost = line.width() - BOX, self._model.cost(section)
+            if " " in title and QFontMetrics(strong).horizontalAdvance(title) > room:
+                first, title = title.split(" ", 1)
+                paint_line(painter, line, first, strong, "text")
+                line.translate(0, height)
+                cost = ""  # The tooltip has it.
             end = paint_line(painter, line.adjusted(0, 0, -BOX, 0), title, strong, "text")
             _paint_icon(painter, end + 2, line.center().y() + 1, "control-down", "faint")
             words = self._model.heading(section)
             paint_line(painter, line.translated(0, height), words.text, small, _tint(words.tone))
-            cost = self._model.cost(section)
-            paint_line(painter, line.translated(0, 2 * height), cost, small, "muted")
+            if QFontMetrics(small).horizontalAdvance(cost) <= line.width():
+                paint_line(painter, line.translated(0, 2 * height), cost, small, "muted")
         painter.restore()
 
 
@@ -188,17 +203,29 @@ class Grid(ChoiceTable):
         self.setModel(self.cells)
         self.setItemDelegate(self._tick)
         letter, line = self.fontMetrics().horizontalAdvance("x"), self.fontMetrics().height()
-        across.setMinimumSectionSize(COLUMN_CHARACTERS * letter)
+        across.setMinimumSectionSize(COLUMN_CHARACTERS[0] * letter)
         across.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         across.setFixedHeight(3 * line + 14)
         across.setCursor(Qt.CursorShape.PointingHandCursor)
         down.setDefaultSectionSize(2 * line + 12)
-        down.setFixedWidth(NAME_CHARACTERS * letter)
+        self.cells.modelReset.connect(self._share_width)
         self.setCornerButtonEnabled(False)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.customContextMenuRequested.connect(self._ask_for_menu_here)
         across.sectionClicked.connect(self._ask_for_menu)
         self.clicked.connect(self._flip)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._share_width()
+        super().resizeEvent(event)
+
+    def _share_width(self) -> None:
+        letter = self.fontMetrics().horizontalAdvance("x")
+        spare = self.width() // letter - COLUMN_CHARACTERS[1] * self.cells.columnCount()
+        least, most = NAME_CHARACTERS
+        if (width := min(max(spare, least), most) * letter) != self.verticalHeader().width():
+            self.verticalHeader().setFixedWidth(width)
+            self.updateGeometries()
 
     def _flip(self, index: QModelIndex) -> None:
         server, listing = self.cells.at(index)

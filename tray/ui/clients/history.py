@@ -3,47 +3,44 @@
 from functools import partial
 
 from PySide6.QtCore import QDateTime, QLocale
-from PySide6.QtGui import QTextCharFormat
-from PySide6.QtWidgets import QListWidget, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
 from tray.control.clients import ChangeReport, ListChanges, Outcome, ReadChange, UndoChange
-from tray.ui import theme
 from tray.ui.clients.standing import place_title
 from tray.ui.clients.troubles import done_text, ways_on
 from tray.ui.dialogs import Dialog
 from tray.ui.engine import EngineLink
-from tray.ui.layouts import column
-from tray.ui.widgets import Label
+from tray.ui.entry_list import EntryList
+from tray.ui.layouts import Grow, column
+from tray.ui.reading import Difference
+from tray.ui.widgets import EmptyView, Label
 
-_TINTS = {"+": "good", "-": "danger"}
+NONE_YET = "Add a server to a client, and the change to its file is listed here, to see or to undo."
 
 
-def _line(change: ChangeReport) -> str:
+def _when(change: ChangeReport) -> str:
     moment = QDateTime.fromSecsSinceEpoch(int(change.time))
-    when = QLocale().toString(moment, QLocale.FormatType.ShortFormat)
-    return f"{place_title(change.title, change.place)}: {change.summary}  ·  {when}"
+    return QLocale().toString(moment, QLocale.FormatType.ShortFormat)
 
 
 class HistoryDialog(Dialog):
     def __init__(self, parent: QWidget, link: EngineLink) -> None:
         self._link = link
         self._changes: tuple[ChangeReport, ...] = ()
-        self.list = QListWidget()
-        self.list.setAccessibleName("Changes")
+        self.list = EntryList("Changes")
         self._about = Label(role="caption", wrap=True, selectable=True)
-        self.difference = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
-        self.difference.setAccessibleName("What changed")
-        self.difference.setFont(theme.mono_font())
-        body = column(self.list, self._about, self.difference)
-        body.setStretch(0, 2)
-        body.setStretch(2, 3)
+        self.difference = Difference("What changed")
+        self._filled = QWidget()
+        self._filled.setLayout(column(Grow(self.list), self._about, Grow(self.difference)))
+        self._empty = EmptyView("history", "No changes yet", NONE_YET)
+        self._empty.hide()
+        body = Grow(column(self._filled, self._empty))
         super().__init__(parent.window(), "History", "Undo this change", body, leave="Close")
         self.cancel.setDefault(True)
         self.action.setEnabled(False)
         self.fit(680, 600)
         self.list.currentRowChanged.connect(self._choose)
-        theme.current.changed.connect(self._recolour)
         link.ask(ListChanges(), self._listed)
 
     def submit(self) -> None:
@@ -68,12 +65,11 @@ class HistoryDialog(Dialog):
         if isValid(self):
             self.list.clear()
             self._changes = changes
-            self._about.setText("MCP Tray has not changed any client's file yet.")
-            self.list.addItems([_line(change) for change in changes])
+            self._filled.setVisible(bool(changes))
+            self._empty.setVisible(not changes)
+            for each in changes:
+                self.list.append(place_title(each.title, each.place), each.summary, _when(each))
             self.list.setCurrentRow(0)
-
-    def _recolour(self) -> None:
-        self._choose(self.list.currentRow())
 
     def _choose(self, number: int) -> None:
         self.difference.clear()
@@ -85,11 +81,5 @@ class HistoryDialog(Dialog):
             self._link.ask(ReadChange(change.time), show, lambda why: show([why]))
 
     def _show(self, change: ChangeReport, lines: list[str]) -> None:
-        if not isValid(self) or self._changes[self.list.currentRow()] != change:
-            return
-        self.difference.clear()
-        cursor, style = self.difference.textCursor(), QTextCharFormat()
-        for line in lines:
-            style.setForeground(theme.colour(_TINTS.get(line[:1], "muted")))
-            cursor.insertText(f"{line}\n", style)
-        self.difference.moveCursor(cursor.MoveOperation.Start)
+        if isValid(self) and self._changes[self.list.currentRow()] == change:
+            self.difference.show_text("\n".join(lines))

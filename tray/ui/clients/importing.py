@@ -27,6 +27,8 @@ TEAM = (
 REMOTE = "A remote server, which stays as it is unless you tick it. You may have to sign in again."
 #: Of a command in the preview. The rest of it tells nobody which server it is.
 COMMAND_CHARACTERS = 200
+#: A tick's words cannot wrap.
+NAME_CHARACTERS = 56
 
 
 def start_import(parent: QWidget, link: EngineLink, client: str = "", project: str = "") -> None:
@@ -66,7 +68,9 @@ class ImportDialog(Dialog):
         parts: list[Part] = [Label(TEAM, "caption", tone="warning", wrap=True)] * offer.team
         ticks = self._ticks[offer.place] = {}
         for each in (it for it in offer.candidates if it.server):
-            ticks[each.entry] = tick = QCheckBox(plain_caption(each.entry))
+            ticks[each.entry] = tick = QCheckBox(
+                plain_caption(clipped(each.entry, NAME_CHARACTERS))
+            )
             tick.setAccessibleName(f"{each.entry} from {place_title(offer.title, offer.place)}")
             tick.setChecked(not (offer.team or each.is_remote))
             tick.toggled.connect(self._count)
@@ -105,7 +109,7 @@ class Invitation(Banner):
     def __init__(self, link: EngineLink, *, closable: bool = False) -> None:
         super().__init__(closable=closable)
         self._directory = Directory.of(link)
-        self.beside(Button("Import…", lambda: start_import(self, link), "primary"))
+        self.beside(Button("Import…", lambda: start_import(self, link)))
         self._directory.changed.connect(self.refresh)
 
     def refresh(self) -> None:

@@ -41,7 +41,7 @@ class ClientsPage(QWidget):
         self._troubles: dict[str, TroubleBanner] = {}
         self._trouble_column = column()
         self._invitation = Invitation(link)
-        self._banners = FittedArea(column(self._trouble_column, self._invitation))
+        self._banners = FittedArea(column(self._trouble_column, self._invitation, None))
         self.registrar = Registrar(link)
         self.grid = Grid(self._directory)
         self.grid.flipped.connect(self.registrar.flip)

@@ -90,4 +90,4 @@ class Registrar(Banner):
             retries[f"Add as “{problem.other_name}”"] = replace(request, entry=problem.other_name)
         if problem.repairable and not isinstance(request, Unregister):
             retries["Repair and add"] = replace(request, repair=True)
-        return [Button(text, partial(self._send, it), "primary") for text, it in retries.items()]
+        return [Button(text, partial(self._send, it), "accent") for text, it in retries.items()]

@@ -38,7 +38,7 @@ def _recovery(link: EngineLink, listing: Listing | None) -> list[Button]:
     if not (listing and listing.loss):
         return []
     place = listing.place
-    return [Button(_RECOVER[listing.loss.kind], lambda: _recover(link, place), "primary")]
+    return [Button(_RECOVER[listing.loss.kind], lambda: _recover(link, place), "accent")]
 
 
 def _recover(link: EngineLink, place: Place) -> None:

@@ -2,17 +2,12 @@
 
 import difflib
 
-from PySide6.QtGui import QSyntaxHighlighter, QTextDocument
-
-from tray.ui import theme
 from tray.ui.inspector.reports import Call
 from tray.ui.inspector.values import written
 
 #: Of each call. The cost grows with the square.
 MAX_LINES = 2000
 MAX_LINE = 500
-
-_TINTS = {"-": "danger", "+": "good", "…": "faint"}
 
 
 def compare(older: Call, newer: Call) -> str:
@@ -33,13 +28,3 @@ def compare(older: Call, newer: Call) -> str:
     if max(len(before), len(after)) > MAX_LINES:
         shown.append(f"The calls differ. Only their first {MAX_LINES:,} lines are compared.")
     return "\n".join(shown)
-
-
-class DiffColours(QSyntaxHighlighter):
-    def __init__(self, document: QTextDocument) -> None:
-        super().__init__(document)
-        theme.current.changed.connect(self.rehighlight)
-
-    def highlightBlock(self, text: str) -> None:
-        if tint := _TINTS.get(text[:1]):
-            self.setFormat(0, self.currentBlock().length(), theme.colour(tint))

@@ -3,14 +3,14 @@
 import time
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QListWidgetItem, QStackedWidget, QWidget
 
 from tray.system.errors import Refusal
 from tray.ui import theme
 from tray.ui.dialogs import Dialog
 from tray.ui.inspector.background import Background
-from tray.ui.inspector.comparison import DiffColours, compare
+from tray.ui.inspector.comparison import compare
 from tray.ui.inspector.content_view import MAX_SHOWN
 from tray.ui.inspector.inputs import Note, RowList, TextBox, one_line
 from tray.ui.inspector.offers import Offer
@@ -19,6 +19,7 @@ from tray.ui.inspector.result_view import HEADLINES, ResultView
 from tray.ui.inspector.saved import Saved, SavedCalls
 from tray.ui.inspector.values import brief, written
 from tray.ui.layouts import column, row
+from tray.ui.reading import DiffColours
 from tray.ui.widgets import Banner, Button, EmptyView, Label, plain_tooltip
 from tray.ui.words import clipped
 
@@ -52,6 +53,7 @@ class HistoryView(QWidget):
         self.calls.setSelectionMode(RowList.SelectionMode.ExtendedSelection)
         for rows, other in (self.saved, self.calls), (self.calls, self.saved):
             rows.setFixedWidth(LIST_WIDTH)
+            rows.setTextElideMode(Qt.TextElideMode.ElideRight)
             rows.itemSelectionChanged.connect(partial(self._selected, rows, other))
         self._open = Button("Open", partial(self._reopen, False))
         self._again = Button("Run again", partial(self._reopen, True), "primary", icon="play")

@@ -102,7 +102,8 @@ class OfferPage(QWidget):
             stack_if(narrow, self._name)
             self.arguments.as_json.setChecked(not narrow)
             for button in self._save, self.arguments.as_json:
-                button.setText("" if narrow else button.accessibleName())
+                name = button.accessibleName()
+                button.relabel("" if narrow else name, name)
 
     def forget(self) -> None:
         """All that was typed and answered."""
@@ -135,8 +136,7 @@ class OfferPage(QWidget):
             self.address.say(one_line(offer.name, 300) if addressed else "")
             description = clipped(offer.description, MAX_DESCRIPTION)
             self.description.setPlainText(description or f"This {offer.kind} has no description.")
-            self.run.setText(_VERBS[offer.kind.group])
-            self.run.setAccessibleName(self.run.text())
+            self.run.relabel(_VERBS[offer.kind.group])
             for part in self.arguments, self.arguments.as_json:
                 part.setVisible(offer.kind is not Kind.RESOURCE)
             self.arguments.form.suggesting = offer.kind is not Kind.TOOL

@@ -49,8 +49,7 @@ class WatchBar(QWidget):
     def _refresh(self) -> None:
         watch = self._watches.get(self._offer.key) if self._offer else None
         live = bool(watch and not watch.outcome)
-        self.button.setText("Unsubscribe" if live else "Subscribe")
-        self.button.setAccessibleName(self.button.text())
+        self.button.relabel("Unsubscribe" if live else "Subscribe")
         self.note.say(_state(watch) if watch else "")
         if live:
             self._ticker.start()

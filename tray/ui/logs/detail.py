@@ -17,13 +17,15 @@ from tray.timeline.pages import Row, call_in
 from tray.ui import theme
 from tray.ui.engine import EngineLink
 from tray.ui.layouts import Grow, column, row
-from tray.ui.widgets import Button, Label
+from tray.ui.widgets import Button, Label, Line
 from tray.ui.words import call_time
 
 #: Laying out text is slow. The copy button has the rest.
 SHOWN_CHARACTERS = 20_000
 #: A longer message is shown as it was sent, without indentation.
 INDENTED_CHARACTERS = 1 << 20
+#: Of such a message. It is one line, which Qt lays out whole at every change of width.
+GLIMPSE_CHARACTERS = 2000
 INSPECTABLE = ("tools/call", "prompts/get", "resources/read")
 
 _KINDS = {
@@ -52,16 +54,16 @@ class Body(QWidget):
         self.text.setAccessibleName(name)
         self.text.setFont(theme.mono_font())
         self.text.setWordWrapMode(QTextOption.WrapMode.WrapAnywhere)
-        self._cut = Label(role="caption")
-        self._cut.setMinimumWidth(1)
+        self._cut = Line("caption")
         copy = Button("", self._copy, "quiet", icon="copy", tip=f"Copy the {name.lower()}")
         copy.setStyleSheet("padding: 2px; min-height: 16px")
         self.setLayout(column(row(Label(name, "section"), self._cut, None, copy), self.text, gap=2))
 
     def show_text(self, text: str) -> None:
         self._whole = text
-        self.text.setPlainText(text[:SHOWN_CHARACTERS])
-        is_cut = len(text) > SHOWN_CHARACTERS
+        shown = GLIMPSE_CHARACTERS if len(text) > INDENTED_CHARACTERS else SHOWN_CHARACTERS
+        self.text.setPlainText(text[:shown])
+        is_cut = len(text) > shown
         self._cut.setText(f"The start of {len(text):,} characters" if is_cut else "")
         self.setVisible(bool(text))
 
@@ -80,10 +82,8 @@ class Detail(QWidget):
         self._asked: ReadExchange | None = None
         self._is_waiting = False
         self._method = self._sent = ""
-        self._title = Label(role="strong")
-        self._facts = Label(role="caption")
-        for label in (self._title, self._facts):
-            label.setMinimumWidth(1)
+        self._title = Line("strong")
+        self._facts = Line("caption")
         self._note = Label(role="muted", wrap=True)
         self._inspect = Button("Open in inspector", self._open, "accent", icon="tool")
         close = Button("", self.closed.emit, "quiet", icon="close", tip="Close the details")
@@ -105,7 +105,7 @@ class Detail(QWidget):
         if not shown:
             return
         entry = shown.entry
-        facts = [entry.when, shown.server, entry.client]
+        facts = [entry.when, entry.client, shown.server]
         if call := call_in(entry):
             self._show_call(shown.server, call)
             facts.insert(0, f"{call.outcome} in {call_time(call.milliseconds)}")

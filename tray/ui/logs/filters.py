@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QBoxLayout, QComboBox, QWidget
+from PySide6.QtWidgets import QBoxLayout, QComboBox, QSizePolicy, QWidget
 
 from tray.timeline.entries import Kind
 from tray.timeline.levels import Level
@@ -47,6 +47,8 @@ class FilterBar(QWidget):
         self._kind = _choice("Kind", KINDS)
         self._level = _choice("Level", LEVELS)
         self._client = _choice("Client", {"All clients": ""})
+        self._scope.setSizePolicy(QSizePolicy.Policy.Minimum, QSizePolicy.Policy.Fixed)
+        self._scope.setMinimumWidth(0)  # Its words are short, and must not be cut.
         self._scope.activated.connect(self.scope_changed)
         for box in (self._kind, self._level, self._client):
             box.activated.connect(self.changed)

@@ -65,7 +65,7 @@ def look_of(row: Row) -> Look:
 
 def _of_call(call: Call, level: Level) -> list[Piece]:
     method, name = ansi.plain(call.method), ansi.plain(call.name)
-    aside = theme.colour("faint" if level is Level.DEBUG else "muted")
+    aside = theme.colour("muted")
     pieces = [Piece(method, aside if name or level is Level.DEBUG else theme.colour("text"))]
     if name:
         pieces.append(Piece(f" {name}", theme.colour("accent_text"), bold=True))

@@ -131,11 +131,10 @@ class LogView(QTableView):
         names = [row.server] * self._feed.is_merged + [ansi.plain(look.entry.client)]
         cells = [time.strftime(clock, time.localtime(look.entry.time)), *names]
         letter = self._metrics.horizontalAdvance("0")
-        inks = ["faint", *["muted"] * len(names)]
-        for text, width, ink in zip(cells, [len(cells[0]), *widths], inks, strict=True):
+        for text, width in zip(cells, [len(cells[0]), *widths], strict=True):
             if row.is_first:
                 cut = text if len(text) <= width else f"{text[: width - 1]}…"
-                self._paint_piece(painter, x, top, Piece(cut, theme.colour(ink)))
+                self._paint_piece(painter, x, top, Piece(cut, theme.colour("muted")))
             x += width * letter + 1.5 * GAP * bool(width)
         if look.mark:
             mark = theme.pixmap(*look.mark, MARK_SIZE, self.devicePixelRatio())

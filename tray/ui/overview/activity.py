@@ -7,19 +7,19 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from tray.control.servers import MeasureServer
+from tray.control.servers import MeasureServer, SwitchServer
 from tray.control.status import ServerStatus, State, Usage, spoken_list
 from tray.ui.engine import EngineLink
-from tray.ui.layouts import column, row
+from tray.ui.layouts import Grow, column, row
 from tray.ui.theme import SECTION_GAP
-from tray.ui.widgets import Banner, Card, Label, Rule
+from tray.ui.widgets import Banner, Button, Card, Label, Rule
 from tray.ui.words import duration, size
 
 MEASURE_MILLISECONDS = 2000
 UNKNOWN = "–"
 
 _EXPLANATIONS = {
-    State.OFF: "Switched off: no client can use it. Switch it on at the top right.",
+    State.OFF: "Switched off: no client can use it.",
     State.READY: "No client is using it now. It starts by itself when one does.",
     State.STARTING: "Waiting for its first answer. A first start may have things to download.",
     State.RESTARTING: "It stopped by itself, and is being started again.",
@@ -66,8 +66,12 @@ class Activity(QWidget):
             figure.setAccessibleDescription(name)
             self._captions[name] = caption = Label(name, "caption")
             figures.addLayout(column(caption, figure, gap=2), 1)
-        card = Card(figures, self._rule, self.explanation, gap=12)
-        self.setLayout(column(self.reopen, self.blurb, card, gap=SECTION_GAP))
+        self._figures = QWidget()
+        self._figures.setLayout(figures)
+        self._switch_on = Button("Switch on", self._turn_on, "primary", icon="power")
+        words = row(Grow(self.explanation), self._switch_on, gap=12)
+        self._card = Card(self._figures, self._rule, words, gap=12)
+        self.setLayout(column(self.reopen, self.blurb, self._card, gap=SECTION_GAP))
 
     def show_server(self, status: ServerStatus) -> None:
         if not (self._status and self._status.name == status.name and status.pids):
@@ -78,8 +82,14 @@ class Activity(QWidget):
         self.blurb.setVisible(bool(status.definition.blurb))
         self.reopen.say(reopen_advice(status), "accent")
         self.explanation.setText(explanation(status))
-        for widget in (self._rule, self.explanation):
-            widget.setVisible(bool(self.explanation.text()))
+        has_words = bool(self.explanation.text())
+        has_figures = status.state not in (State.OFF, State.FAILED)
+        self.explanation.setVisible(has_words)
+        self._figures.setVisible(has_figures)
+        self._rule.setVisible(has_words and has_figures)
+        self._card.setVisible(has_words or has_figures)
+        self.setVisible(bool(has_words or has_figures or status.definition.blurb))
+        self._switch_on.setVisible(status.state is State.OFF)
         for name in _PROCESS_FIGURES:
             for widget in (self._captions[name], self.figures[name]):
                 widget.setVisible(not status.definition.url)
@@ -97,6 +107,10 @@ class Activity(QWidget):
     def hideEvent(self, event: QHideEvent) -> None:
         self._on_screen = False
         self._pace()
+
+    def _turn_on(self) -> None:
+        if self._status:
+            self._link.ask(SwitchServer(self._status.name, True))
 
     def _pace(self) -> None:
         status = self._status

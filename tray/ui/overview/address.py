@@ -61,8 +61,8 @@ class AddressCard(QWidget):
         self.url.setVisible(bool(url))
         self._actions.setVisible(bool(url))
         self._offer.setVisible(not url)
-        self._switch.setText("Turn off…" if url else "Turn on")
-        self._switch.setAccessibleName(f"Turn its address {'off' if url else 'on'}")
+        name = f"Turn its address {'off' if url else 'on'}"
+        self._switch.relabel("Turn off…" if url else "Turn on", name)
         self._trouble.say(TAKEN if url and snapshot.is_port_taken else "")
 
     def _flip(self) -> None:

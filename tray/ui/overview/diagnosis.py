@@ -13,7 +13,7 @@ from tray.ui.dialogs import open_page, pick_path
 from tray.ui.edit_dialogs import EditDialog, SecretDialog, SettingsDialog
 from tray.ui.engine import EngineLink
 from tray.ui.layouts import clear, row
-from tray.ui.widgets import Banner, Button, CodeBlock, Tone, set_variant
+from tray.ui.widgets import Banner, Button, ButtonRole, CodeBlock, Tone, set_variant
 
 
 def relocated(definition: Definition, missing: str, found: str) -> Definition:
@@ -25,6 +25,9 @@ def relocated(definition: Definition, missing: str, found: str) -> Definition:
 
 class DiagnosisView(Banner):
     """It knows the mends that only change a definition. One with no action gets no button."""
+
+    #: Of the first mend's button.
+    lead: ButtonRole = "primary"
 
     def __init__(self) -> None:
         super().__init__()
@@ -49,7 +52,7 @@ class DiagnosisView(Banner):
                 if action := self.action(definition, mend):
                     is_first = not self._buttons.count()
                     self._buttons.addWidget(
-                        Button(mend.label, action, "primary" if is_first else "normal")
+                        Button(mend.label, action, self.lead if is_first else "normal")
                     )
         self._buttons.addStretch(1)  # Even alone: an empty row would squeeze the sentence.
 

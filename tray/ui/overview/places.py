@@ -44,8 +44,8 @@ class PlaceRow(QWidget):
         set_variant(self.state, "tone", words.tone)
         self._trouble.show_listing(listing)
         add = "Add to project" if listing.place.project else f"Add to {listing.title}"
-        self.button.setText("Remove" if is_added else add)
-        self.button.setAccessibleName(f"{'Remove from' if is_added else 'Add to'} {self._title}")
+        name = f"{'Remove from' if is_added else 'Add to'} {self._title}"
+        self.button.relabel("Remove" if is_added else add, name)
         self.button.setToolTip(plain_tooltip(listing.path))
         set_variant(self.button, "role", "normal" if is_added else "accent")
 
@@ -69,7 +69,7 @@ class Places(QWidget):
         self.more.hide()
         invitation = Invitation(link, closable=True)
         card = Card(self._rows, row(self.project, None, self.more, margin=8), gap=0, margin=0)
-        self.setLayout(column(Label("Clients", "section"), invitation, card, self.registrar))
+        self.setLayout(column(Label("Clients", "section"), card, self.registrar, invitation))
         invitation.refresh()
         self._directory.changed.connect(self._refresh)
 

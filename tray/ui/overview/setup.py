@@ -20,6 +20,7 @@ from tray.ui.clients.directory import Directory
 from tray.ui.dialogs import confirm
 from tray.ui.edit_dialogs import EditDialog, OptionsDialog, SettingsDialog
 from tray.ui.engine import EngineLink
+from tray.ui.fields import secret_variables
 from tray.ui.layouts import Grow, clear, column, row
 from tray.ui.program_form import credentials_in
 from tray.ui.theme import SECTION_GAP
@@ -53,12 +54,16 @@ def _fact(name: str, value: str) -> QLayout:
     )
 
 
-def _options(definition: Definition) -> list[QLayout]:
+def _particulars(definition: Definition) -> list[QLayout]:
     chosen = {
         "One process for all clients.": definition.shared,
         "Kept running.": definition.keep_running,
     }
+    # Names only: a value that nobody marked as secret may well be one.
+    variables = [*definition.env, *(f"{name} (secret)" for name in secret_variables(definition))]
     facts = {
+        "Headers": ", ".join(definition.headers),
+        "Variables": ", ".join(variables) if definition.source != "bundled" else "",
         "Restarts when these change": "\n".join(definition.watch),
         "Options": " ".join(text for text, is_on in chosen.items() if is_on),
     }
@@ -103,22 +108,22 @@ class Setup(QWidget):
             line = row(
                 Grow(Label("A program that comes with MCP Tray.", "muted", wrap=True)), options
             )
-            return Card(line, *_options(definition), gap=12)
+            return Card(line, *_particulars(definition), gap=12)
         command = CodeBlock("Command")
         command.show_text(command_line(definition))
-        facts = [_fact("Working folder", definition.cwd or "Each client's own")]
-        # Names only: a value that nobody marked as secret may well be one.
-        if variables := [*definition.env, *(f"{name} (secret)" for name in definition.secrets)]:
-            facts.append(_fact("Variables", ", ".join(variables)))
-        return Card(command, *facts, *_options(definition), self._buttons(definition), gap=12)
+        folder = _fact("Working folder", definition.cwd or "Each client's own")
+        return Card(command, folder, *_particulars(definition), self._buttons(definition), gap=12)
 
     def _address(self, status: ServerStatus) -> Card:
         definition = status.definition
         address = CodeBlock("Web address")
         address.show_text(shown := shown_address(definition))
-        card = Card(address, Label(whereabouts(shown), "muted", wrap=True), gap=12)
-        if definition.headers:
-            card.body.addLayout(_fact("Headers", ", ".join(definition.headers)))
+        card = Card(
+            address,
+            Label(whereabouts(shown), "muted", wrap=True),
+            *_particulars(definition),
+            gap=12,
+        )
         if status.is_signed_in:
             leave = Button("Sign out", partial(self._link.ask, SignOut(definition.name)), "quiet")
             card.body.addLayout(row(Label("Signed in", "strong", tone="good"), leave, None))

@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QSyntaxHighlighter
 
 from tray.control.tools import Mode, ToolRow
-from tray.ui import theme
 from tray.ui.layouts import row
-from tray.ui.tools.reading import Exhibit, Guard
+from tray.ui.reading import Difference, Guard
 from tray.ui.tools.table import one_line
 from tray.ui.widgets import Banner, Button
 
@@ -24,12 +22,6 @@ def sentence(tool: ToolRow) -> str:
     return f"{what} Clients can already use it."
 
 
-class _Colours(QSyntaxHighlighter):
-    def highlightBlock(self, text: str) -> None:
-        tint = {"+": "good", "-": "danger"}.get(text[:1], "muted")
-        self.setFormat(0, self.currentBlock().length(), theme.colour(tint))
-
-
 class Changes(Banner):
     #: The names of the tools whose changes the user accepts.
     approved = Signal(tuple)
@@ -39,10 +31,8 @@ class Changes(Banner):
         self._tools: list[ToolRow] = []
         self._place = 0
         self._on_view: object = None
-        self.difference = Exhibit("The difference")
+        self.difference = Difference("The difference")
         self.difference.setMinimumHeight(FEWEST_LINES * self.fontMetrics().height())
-        self._colours = _Colours(self.difference.document())
-        theme.current.changed.connect(self._colours.rehighlight)
         approve = Button("Approve", self._approve, "primary")
         self._all = Button("Approve all", self._approve_all, "quiet")
         self._next = Button("Next change", lambda: self._turn_to(self._place + 1))

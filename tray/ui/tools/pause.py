@@ -36,5 +36,5 @@ def set_paused(
 
 def pause_banner(link: EngineLink) -> Banner:
     banner = Banner()
-    banner.beside(Button("Resume", lambda: set_paused(link, False), "primary", icon="play"))
+    banner.beside(Button("Resume", lambda: set_paused(link, False), icon="play"))
     return banner

@@ -14,8 +14,8 @@ from PySide6.QtWidgets import QDialog
 
 from tray.control.status import Question
 from tray.ui.layouts import column, row
+from tray.ui.reading import Exhibit, Guard
 from tray.ui.theme import MARGIN, SECTION_GAP
-from tray.ui.tools.reading import Exhibit, Guard
 from tray.ui.tools.table import one_line
 from tray.ui.widgets import Banner, Button, Label
 
@@ -45,7 +45,7 @@ class QuestionDialog(QDialog):
         self.deny = Button("Deny", self.reject)
         self.always = Button("Always", partial(self._answer, "always"))
         self.once = Button("Allow once", partial(self._answer, "once"), "accent")
-        note = "Always allows this tool from now on, for every client and with any arguments."
+        note = "“Always” allows this tool from now on, for every client and with any arguments."
         self.always.setAccessibleDescription(note)
         self.guard = Guard(self, self.always, self.once)
         self._clock = QTimer(self, interval=CLOCK_MILLISECONDS)

@@ -15,8 +15,8 @@ from PySide6.QtWidgets import (
 from tray.control.tools import Mode, ToolRow
 from tray.ui import theme
 from tray.ui.painting import ChoiceTable, Index, Role, fonts, has_keyboard, paint_line
+from tray.ui.reading import revealed
 from tray.ui.tools.costs import HOW, about
-from tray.ui.tools.reading import revealed
 from tray.ui.widgets import TOOLTIP_CHARACTERS, plain_tooltip
 
 NAME, TOKENS, CALLS = range(3)

@@ -4,7 +4,7 @@ import json
 import re
 
 from PySide6.QtCore import QTimer
-from PySide6.QtGui import QTextOption
+from PySide6.QtGui import QSyntaxHighlighter, QTextDocument, QTextOption
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from tray.ui import theme
@@ -14,6 +14,7 @@ GUARD_MILLISECONDS = 1000
 #: Qt's time to wrap at words grows with the square of a word's length, and base64 is one word.
 WORD_WRAP_CHARACTERS = 10_000
 
+_TINTS = {"-": "danger", "+": "good", "…": "muted"}
 _UNUSUAL = re.compile(r"[^\n -~]")
 
 
@@ -36,6 +37,22 @@ class Exhibit(QPlainTextEdit):
         self.clear()
         self.setWordWrapMode(modes.WrapAnywhere if is_long else modes.WrapAtWordBoundaryOrAnywhere)
         self.setPlainText(revealed(text))
+
+
+class DiffColours(QSyntaxHighlighter):
+    def __init__(self, document: QTextDocument) -> None:
+        super().__init__(document)
+        theme.current.changed.connect(self.rehighlight)
+
+    def highlightBlock(self, text: str) -> None:
+        if tint := _TINTS.get(text[:1]):
+            self.setFormat(0, self.currentBlock().length(), theme.colour(tint))
+
+
+class Difference(Exhibit):
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        DiffColours(self.document())
 
 
 class Guard(QTimer):
