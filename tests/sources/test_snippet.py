@@ -212,6 +212,15 @@ def test_ordinary_values_and_a_shell_s_own_variables_are_left_alone():
     assert not draft.fields and launched(draft) == (args, {"MODE": "token", "DEBUG": "true"}, [])
 
 
+def test_a_tilde_in_a_variable_is_the_home_folder():
+    env = launched(entry(env={"A": "~/a", "B": "<where>", "C": "~1.2"}), B="~/b")[1]
+    assert env == {
+        "A": os.path.expanduser("~") + "/a",
+        "B": os.path.expanduser("~") + "/b",
+        "C": "~1.2",
+    }
+
+
 def test_real_credentials_go_to_the_keychain():
     (draft,) = read_snippet("claude mcp add -e API_KEY=k3y-1 A=b m -- prog --password hunter2")
     args, env, secrets = launched(draft)

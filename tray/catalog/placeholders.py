@@ -100,7 +100,7 @@ def setting_words(
     return list(items) or ([""] if holds_place and not declared.multiple else [])
 
 
-def spelled_variables(definition: Definition, others: dict[str, str]) -> dict[str, str]:
+def spelled_variables(definition: Definition, home: str, others: dict[str, str]) -> dict[str, str]:
     """One that is only a setting with no value is left out, so that the server's default holds.
 
     `others` fills the placeholders that are not settings.
@@ -108,10 +108,10 @@ def spelled_variables(definition: Definition, others: dict[str, str]) -> dict[st
     values = setting_values(definition)
     # For our own servers, empty means none: a client's variable must not take its place.
     unset = {f"${{{key}}}" for key in values if not values[key] and definition.source != "bundled"}
-    values |= others
-    return {
-        name: filled(text, values) for name, text in definition.env.items() if text not in unset
-    }
+    env = {name: filled(text, values) for name, text in definition.env.items() if text not in unset}
+    if home and definition.source != "imported":  # That one goes on as its client ran it.
+        env = {name: TILDE.sub(lambda _: home, text) for name, text in env.items()}
+    return {name: filled(text, others) for name, text in env.items()}
 
 
 def setting(key: str) -> str:

@@ -73,7 +73,7 @@ def portable_entry(
 def _entry(
     client: Client, definition: Definition, secrets: dict[str, str], old: dict[str, Any], home: str
 ) -> dict[str, Any]:
-    own = spelled_variables(definition, slot_values(secrets))
+    own = spelled_variables(definition, home, slot_values(secrets))
     env = (old.get("env") or {}) | own | secrets
     slots = {name: env.pop(name) for name in definition.slots if name in env}
     if any(name not in slots for name in used_slots(definition)):

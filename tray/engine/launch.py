@@ -56,6 +56,8 @@ class Launch(msgspec.Struct, frozen=True):
     found: bool
     #: Values to mask: the secrets, and whatever else looks like a credential.
     hidden: tuple[str, ...] = ()
+    #: It is npx, which takes what an interrupted download has left for the whole, ever after.
+    is_fragile: bool = False
     #: In place of `argv`.
     url: str = ""
     headers: dict[str, str] = {}
@@ -70,7 +72,7 @@ def plan_launch(
 ) -> Launch:
     data = {"data": data_folder} if definition.source == "bundled" else {}
     is_imported = definition.source == "imported"
-    own = spelled_variables(definition, data | slot_values(secrets)) | secrets
+    own = spelled_variables(definition, origin.home, data | slot_values(secrets)) | secrets
     if sys.platform == "win32":
         own = {name.upper(): value for name, value in own.items()}
     # Without UTF-8 mode, a Python server on Windows dies on the first character outside its locale.
@@ -94,6 +96,7 @@ def plan_launch(
 
     if sys.platform == "win32":
         argv = commands.without_cmd(argv)
+    is_fragile = os.path.splitext(os.path.basename(argv[0]))[0].lower() == "npx"
     folders = [folder for folder in env.get("PATH", os.defpath).split(os.pathsep) if folder]
     if "PATH" not in own:
         folders = folders + login_path if is_imported else login_path + folders
@@ -114,7 +117,7 @@ def plan_launch(
             argv = commands.without_batch_file(
                 argv, commands.find_program("node", folders, cwd, env)
             )
-    return Launch(tuple(argv), env, cwd, bool(program), hidden)
+    return Launch(tuple(argv), env, cwd, bool(program), hidden, is_fragile)
 
 
 def _plan_session(
@@ -135,7 +138,7 @@ def _plan_session(
         *(quote(it, safe="%") for it in private),
         *values_to_mask(env, [url]),
     )
-    return Launch((), env, "", True, hidden, url, headers)
+    return Launch((), env, "", True, hidden, url=url, headers=headers)
 
 
 def _own_uv_folder() -> list[str]:
