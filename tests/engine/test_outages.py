@@ -1,5 +1,8 @@
 """A client's connection works, and says why, while its server is off, broken or slow."""
 
+import shlex
+import sys
+
 import pytest
 
 from tests.support.app import PUPPET, eventually
@@ -157,6 +160,30 @@ def test_only_a_client_that_ignores_changes_is_told_to_reopen(app, tmp_path):
     tools.write_text("brand-new")
     app.run("restart", "puppet")
     assert to_reopen() == ["Claude Desktop"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="its npx is a shell script")
+def test_a_client_waits_for_our_checks_download_by_npx(app, tmp_path):
+    app.start_engine(connection_PATIENCE_SECONDS=1)
+    npx, gate = tmp_path / "npx", tmp_path / "gate"
+    npx.write_text(f'#!/bin/sh\nexec {shlex.join(PUPPET)} "$@"\n')
+    npx.chmod(0o700)
+    app.run("add", "slow", "--", npx, "--wait-for", gate)
+    [check] = eventually(lambda: app.status("slow").pids)
+
+    client = app.connect("slow")
+
+    assert "keychain" not in client.opening["result"]["instructions"]
+    assert app.status("slow").pids == (check,)
+    gate.touch()
+    client.expect(CHANGED)
+    assert client.whoami()["pid"] != check
+
+
+def test_tools_that_clients_would_reject_do_not_count_as_working(app):
+    app.add("loose", *PUPPET, "--quirk", "no-type")
+
+    assert "describes its tool “echo”" in app.run("doctor", "loose", status=1).stdout
 
 
 def test_our_own_check_gives_way_to_a_client(app, tmp_path):

@@ -191,7 +191,7 @@ def test_a_new_tool_of_a_restricted_server_starts_as_off(app, extra):
     app.run("tool", "puppet", "crash", "ask")
     client = app.connect("puppet")
     extra("mail:Sends fresh")
-    assert "switched off" in client.refusal("fresh")
+    assert "has never listed" in client.refusal("fresh")
     assert "fresh" not in client.tools()
     app.run("tool", "puppet", "fresh", "allow")
     assert "fresh" in client.tools()

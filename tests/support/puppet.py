@@ -8,7 +8,7 @@ Like the SDKs, it serves only the era of its first request. Options:
     --wait-for FILE         read nothing until that exists, like a first download
     --fail-if FILE          exit at once while that exists
     --quirk NAME            bad-key: refuse `initialize`; no-list: ignore `tools/list`;
-                            fickle: announce a change after each list
+                            fickle: announce a change after each list; no-type: give tools no type
     --page COUNT            list that many tools at a time
     --alone HOW             be at work by itself: socket, roots or experimental
     --tools FILE            list the further tools named there
@@ -133,7 +133,8 @@ TOOLS = {
 def describe(word):
     """NAME, or NAME:DESCRIPTION."""
     name, _, description = word.replace("HALF", "\ud83d").partition(":")
-    tool = {"name": name, "description": description, "inputSchema": {"type": "object"}}
+    schema = {} if OPTIONS.get("--quirk") == "no-type" else {"type": "object"}
+    tool = {"name": name, "description": description, "inputSchema": schema}
     return tool | ({"annotations": {"readOnlyHint": True}} if name in ("echo", "whoami") else {})
 
 

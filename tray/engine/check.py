@@ -3,15 +3,16 @@
 import asyncio
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tray.engine.client_kinds import CHECK
 from tray.engine.connection import Connection
 from tray.engine.diagnosis.explain import explain
 from tray.engine.diagnosis.facts import Facts
+from tray.engine.instance import Trouble
 from tray.engine.launch import Origin
 from tray.engine.own_client import OwnClient
-from tray.protocol import changes, messages
+from tray.protocol import changes, eras, messages
 
 if TYPE_CHECKING:
     from tray.engine.server import Server
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 OPEN_SECONDS = 600
 #: And then for the list of tools.
 LIST_SECONDS = 30
+NAME_CHARACTERS = 100
 
 
 class Check:
@@ -44,7 +46,7 @@ class Check:
     async def _look(self) -> Facts | None:
         """A failure that the connection has not diagnosed by itself."""
         connection = self.connection
-        seconds = OPEN_SECONDS
+        seconds, tool = OPEN_SECONDS, ""
         try:
             async with asyncio.timeout(seconds):
                 opened = await self._client.open()
@@ -52,9 +54,20 @@ class Check:
             if "tools" in changes.changing_lists(opened):
                 async with asyncio.timeout(seconds):
                     await self._client.list_tools()
+                tool = _malformed(self._server.known.lists.get(eras.LIST_TOOLS, []))
         except TimeoutError:
-            lines = connection.process.output.tail() if connection.process else ()
-            return connection.facts(silent_seconds=seconds, lines=lines)
-        if opened.result or connection.diagnosis:
+            return connection.silence(seconds)
+        if connection.diagnosis:
             return None
+        if opened.result:
+            return connection.facts(trouble=Trouble("bad-tools", {"tool": tool})) if tool else None
         return connection.facts(refused=messages.failure_of(opened).message)
+
+
+def _malformed(tools: list[Any]) -> str:
+    """The name of one for which both official SDKs reject the whole list."""
+    for tool in tools:
+        schema = tool.get("inputSchema") if isinstance(tool, dict) else None
+        if not (isinstance(schema, dict) and schema.get("type") == "object"):
+            return str(tool.get("name") if isinstance(tool, dict) else tool)[:NAME_CHARACTERS]
+    return ""

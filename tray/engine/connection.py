@@ -81,6 +81,16 @@ class Connection(Visit):
         client = self.relay.ledger.opening.client
         return "" if self.is_internal else digest(client, ascii(self.origin.cwd))
 
+    @property
+    def may_be_downloading(self) -> bool:
+        return bool(self.process and self._launch and self._launch.is_fragile and self._patience)
+
+    def silence(self, seconds: int) -> Facts:
+        if not self._launch:  # All else that comes before a launch has a shorter bound.
+            return self.facts(error=KeychainRefusal("The keychain is waiting to be unlocked."))
+        lines = self.process.output.tail() if self.process else ()
+        return self.facts(silent_seconds=seconds, lines=lines)
+
     def hold_output(self, hold: bool) -> None:
         self._is_held = hold
         if self.process:
@@ -206,11 +216,7 @@ class Connection(Visit):
         """Until it is cancelled. The process is never killed: it may be downloading."""
         for seconds in itertools.count(PATIENCE_SECONDS, PATIENCE_SECONDS):
             await asyncio.sleep(PATIENCE_SECONDS)
-            if self._launch:
-                lines = self.process.output.tail() if self.process else ()
-                facts = self.facts(silent_seconds=seconds, lines=lines)
-            else:  # All else that comes before a launch has a shorter bound.
-                facts = self.facts(error=KeychainRefusal("The keychain is waiting to be unlocked."))
+            facts = (self.server.downloading_check or self).silence(seconds)
             self.diagnosis = self.server.signing_in or await asyncio.to_thread(explain, facts)
             if not self.is_patient:
                 sentence = f"“{self.server.label}” is still starting. {self.diagnosis.sentence}"

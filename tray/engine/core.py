@@ -73,8 +73,9 @@ class Engine:
         return server
 
     def snapshot(self) -> Snapshot:
+        servers = sorted(self.servers.values(), key=_place_in_lists)
         return Snapshot(
-            tuple(server.status() for server in self.servers.values()),
+            tuple(server.status() for server in servers),
             (*self._damage.values(), *filter(None, self._troubles.values())),
             self.approvals.questions,
             self.approvals.is_paused,
@@ -127,3 +128,7 @@ class Engine:
     def end(self, farewell: Farewell) -> None:
         self.farewell = farewell
         self.ending.set()
+
+
+def _place_in_lists(server: Server) -> tuple[bool, str]:
+    return server.definition.source != "bundled", server.label.casefold()

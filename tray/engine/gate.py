@@ -101,6 +101,9 @@ class Gate:
         rules, where = self._server.tools.rules, f"on the Tools tab of “{self._server.label}”"
         if rules.is_held(tool):
             return f"The tool “{tool}” has changed, and waits for approval in MCP Tray, {where}."
+        is_unknown = rules.have_list and tool not in rules.seen and tool not in rules.modes
+        if rules.mode(tool) is Mode.OFF and is_unknown:
+            return f"“{self._server.label}” has never listed a tool called “{tool}”."
         if rules.mode(tool) is Mode.OFF:
             return f"The tool “{tool}” is switched off in MCP Tray, {where}."
         return ""

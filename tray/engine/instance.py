@@ -14,7 +14,7 @@ from tray.protocol.messages import Message
 
 
 class Trouble(msgspec.Struct, frozen=True):
-    """Why a session ended: the id of a diagnosis, and what goes into it."""
+    """A cause that needs no finding: the id of a diagnosis, and what goes into it."""
 
     kind: str
     values: dict[str, str] = {}

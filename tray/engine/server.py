@@ -36,6 +36,8 @@ if TYPE_CHECKING:
     from tray.engine.remote.site import Site
     from tray.engine.restarter import Restarter
 
+#: A client waits this long for our own check to get through a download that must not be cut short.
+DOWNLOAD_SECONDS = 120
 _LOOK_SECONDS = 0.02
 #: A server's state is that of its foremost connection, in this order.
 _FOREMOST = (State.RUNNING, State.RESTARTING, State.STARTING)
@@ -116,6 +118,10 @@ class Server:
     def signing_in(self) -> Diagnosis | None:
         """While the user is doing so in the browser."""
         return self._site.waiting if self._site else None
+
+    @property
+    def downloading_check(self) -> Connection | None:
+        return next((it for it in self._checking() if it.may_be_downloading), None)
 
     @property
     def is_active(self) -> bool:
@@ -232,6 +238,9 @@ class Server:
 
     async def make_room_for(self, connection: Connection) -> None:
         if self._check and self._check.connection is not connection:
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(DOWNLOAD_SECONDS):
+                    await self.until(lambda: not self.downloading_check)
             self._stop_check("a client needs the server")
         await self.cleared()  # They may hold a port or a lock that the new process needs.
         if self.chore:

@@ -25,6 +25,8 @@ def find_cause(facts: Facts, lines: list[str]) -> Finding:
         return why_not_started(facts)
     if facts.definition.url:
         return _of_web_server(facts, lines)
+    if facts.trouble:
+        return finding(facts.trouble.kind, **facts.trouble.values)
     launch = facts.launch or Launch((facts.definition.command,), facts.definition.env, "", False)
     tail = tuple(lines)
     if facts.silent_seconds:

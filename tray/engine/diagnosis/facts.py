@@ -16,7 +16,6 @@ class Facts(msgspec.Struct, frozen=True, kw_only=True):
     #: Why no process was started.
     error: Exception | None = None
     exit: Exit | None = None
-    #: Of a server at a web address.
     trouble: Trouble | None = None
     #: It is alive, and has not answered for this long.
     silent_seconds: int = 0
