@@ -9,8 +9,8 @@ from servers.notes.store import NotesError, Store, checked
 
 MAX_EXPORT_BYTES = 1 << 30
 # An import holds the lock for which clients' saves wait, and must end well before they give up.
-MAX_IMPORT_BYTES = 256 << 20
-MAX_IMPORT_NOTES = 500_000
+MAX_IMPORT_BYTES = 128 << 20
+MAX_IMPORT_NOTES = 250_000
 USAGE = "Give no arguments to serve, `export` to print all notes, or `import FILE`."
 _FORM = 'A notes file looks like {"A title": "Its text"}.'
 

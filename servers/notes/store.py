@@ -36,8 +36,6 @@ _SCHEMA = (
     # Counting 100,000 titles on every save would cost more than the save.
     "CREATE TABLE tally(notes INTEGER NOT NULL)",
     "INSERT INTO tally VALUES (0)",
-    "CREATE TRIGGER added AFTER INSERT ON notes BEGIN UPDATE tally SET notes = notes + 1; END",
-    "CREATE TRIGGER removed AFTER DELETE ON notes BEGIN UPDATE tally SET notes = notes - 1; END",
     *index.SCHEMA,
     f"PRAGMA user_version = {FORMAT}",
 )
@@ -87,7 +85,7 @@ class Store:
         with self._transaction(write=True) as db:
             title = _current(db, _clean(title)).title
             note, kept_as = _retire(db, title)
-            index.remove(db, [note])
+            _account_for(db, [note], [])
             return Change(title, _total(db), kept_as)
 
     def restore(self, title: str, version: int | None = None) -> Change:
@@ -259,17 +257,22 @@ def _put_all(db: sqlite3.Connection, drafts: list[tuple[str, str, bytes]]) -> li
         row = db.execute("INSERT INTO notes VALUES (NULL, ?, ?, ?)", (title, now, body))
         assert row.lastrowid is not None
         added.append((row.lastrowid, folded))
-    index.remove(db, retired)
-    index.add(db, added)
+    _account_for(db, retired, added)
     return kept_as
 
 
+def _account_for(db: sqlite3.Connection, gone: list[int], new: list[tuple[int, bytes]]) -> None:
+    """Not by triggers: SQLite would journal each statement of an import."""
+    index.remove(db, gone)
+    index.add(db, new)
+    db.execute("UPDATE tally SET notes = notes + ?", (len(new) - len(gone),))
+
+
 def _retire(db: sqlite3.Connection, title: str) -> tuple[int, int]:
-    """Makes a note its title's last earlier version. Returns the id that it had, and that number."""
-    (note,) = db.execute("SELECT id FROM notes WHERE title = ?", (title,)).fetchone()
+    """Makes a note its title's last earlier version. Returns its old id and that number."""
+    query = "SELECT id, saved, body FROM notes WHERE title = ?"
+    note, saved, body = db.execute(query, (title,)).fetchone()
     version = _versions(db, title) + 1
-    db.execute(
-        "INSERT INTO earlier SELECT title, ?, saved, body FROM notes WHERE id = ?", (version, note)
-    )
+    db.execute("INSERT INTO earlier VALUES (?, ?, ?, ?)", (title, version, saved, body))
     db.execute("DELETE FROM notes WHERE id = ?", (note,))
     return note, version

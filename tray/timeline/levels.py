@@ -62,7 +62,7 @@ def _stems(lowest: Level) -> list[bytes]:
 
 
 #: A filter from a level up treats a record as `INFO` if it has neither one of that level's words
-#: nor the shape, in lower case and without terminal codes. All that `level_of` goes by must be here.
+#: nor the shape, in lower case and without terminal codes. They cover all that `level_of` goes by.
 TELLING_WORDS = {level: _stems(level) for level in Level}
 TELLING_SHAPE = re.compile(rb"\t(?:call\t|fault\t|\{|npm |[wef]\d{4} |[^\S\t\n]*+at )")
 
