@@ -203,7 +203,9 @@ def test_an_uninstall_leaves_no_entry_of_ours_and_no_secret_in_a_new_place(app):
     originals = desktop.read_bytes(), cursor.read_bytes()
     write("zed", "{ broken, and none of our business")
     app.run("import", *DESKTOP)
-    app.run("register", "notes", *DESKTOP)
+    app.run("add", "far", "--url", f"http://127.0.0.1:{app.cleanup.enter_context(closed_port())}")
+    for name in ("notes", "far"):
+        app.run("register", name, *DESKTOP)
     app.run("register", "tide", "--client", "cursor")
     if has_file := sys.platform == "linux":
         login_item(app.home).switch(True)

@@ -4,16 +4,17 @@ import json
 
 import pytest
 from PySide6.QtCore import QEvent
-from PySide6.QtWidgets import QAbstractScrollArea, QApplication
+from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QWidget
 
 from tests.support.app import PUPPET
 from tray.catalog.definition import Definition
 from tray.control.clients import Place, Register
 from tray.control.status import ServerStatus, Snapshot, State
-from tray.ui.dialogs import Dialog
+from tray.ui.dialogs import Dialog, confirm
 from tray.ui.engine import EngineLink
 from tray.ui.logs.view import LogView
 from tray.ui.server_page import TABS
+from tray.ui.theme import apply_theme
 from tray.ui.tray_icon import MOST_TICKS, TrayIcon
 from tray.ui.widgets import Button
 from tray.ui.window import SMALLEST_SIZE
@@ -78,3 +79,13 @@ def test_the_tray_menu_stays_short_and_a_long_name_hides_no_state(qapp, app):
         ticks = [it for it in shown + folded if it.isCheckable()]
         assert len(ticks) == count and len(folded) == (count if count > MOST_TICKS else 0)
         assert all(it.text().endswith("Not working") for it in ticks)
+
+
+def test_a_dialog_is_as_tall_as_its_words_even_after_a_refusal(qapp, qtbot):
+    apply_theme(qapp)
+    qtbot.addWidget(window := QWidget())
+    window.resize(SMALLEST_SIZE)
+    dialog = confirm(window, "Sure?", "Many words. " * 30, "Yes", lambda: None)
+    assert dialog.height() == dialog.heightForWidth(dialog.width())
+    dialog.fail("Many reasons. " * 20)
+    qtbot.waitUntil(lambda: dialog.height() == dialog.heightForWidth(dialog.width()))

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import Qt, QUrl
+from PySide6.QtCore import QEvent, Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
 from shiboken6 import isValid
@@ -21,6 +21,9 @@ NARROWEST = 440
 
 class Dialog(QDialog):
     """A heading, some parts, Cancel and one action. Show it with `open`, which does not block."""
+
+    #: It has no room to spare, so it grows when its parts do.
+    _is_snug = False
 
     def __init__(
         self,
@@ -61,8 +64,16 @@ class Dialog(QDialog):
     def fit(self, width: int, height: int = 0) -> None:
         """No taller than its window. With no `height`, as tall as its parts are at that width."""
         self.ensurePolished()
+        self._is_snug = not height
         wanted = height or self.heightForWidth(width)
         self.resize(width, min(wanted, self._window.height()))
+
+    def event(self, event: QEvent) -> bool:
+        handled = super().event(event)
+        is_relaid = self._is_snug and event.type() == QEvent.Type.LayoutRequest
+        if is_relaid and self.heightForWidth(self.width()) > self.height():
+            self.fit(self.width())
+        return handled
 
     def fail(self, why: str) -> None:
         if isValid(self):  # The user may have closed it meanwhile.

@@ -19,7 +19,7 @@ from tray.ui.engine import EngineLink
 from tray.ui.layouts import Grow, Part, clear, column, row, scrolling
 from tray.ui.preferences import LoginTick
 from tray.ui.theme import GAP, MARGIN, SECTION_GAP
-from tray.ui.widgets import Button, Card, Glyph, Label
+from tray.ui.widgets import Button, Card, Glyph, Label, Rule
 
 #: The bundled server that is offered to clients, and the one that is tried here.
 STARTER = "notes"
@@ -89,8 +89,8 @@ class FirstRun(QWidget):
         cards = column(heading, self._own, notes, sample, None, gap=SECTION_GAP)
         cards.setContentsMargins(MARGIN, SECTION_GAP + 4, MARGIN, GAP)
         footer = row(Grow(LoginTick(link.home, chores)), self._leave, gap=SECTION_GAP)
-        footer.setContentsMargins(MARGIN, 0, MARGIN, SECTION_GAP)
-        self.setLayout(column(scrolling(cards), footer))
+        footer.setContentsMargins(MARGIN, 12, MARGIN, SECTION_GAP)
+        self.setLayout(column(scrolling(cards), Rule(), footer, gap=0))
         self._directory.changed.connect(self._refresh)
         self._refresh()
 
