@@ -4,6 +4,7 @@ It runs in the project's environment, off screen and with a scratch HOME, and wa
 The "clients" are real connectors that introduce themselves under the clients' names.
 """
 
+import collections
 import contextlib
 import json
 import os
@@ -16,7 +17,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 
-from PySide6.QtGui import QFont  # noqa: E402
+from PySide6.QtGui import QFont, QImage  # noqa: E402
 from PySide6.QtWidgets import QApplication, QLabel, QWidget  # noqa: E402
 
 from tests.conftest import clean_environment  # noqa: E402
@@ -24,13 +25,12 @@ from tests.support.app import PATIENCE, App  # noqa: E402
 from tray.control.clients import Place, Register  # noqa: E402
 from tray.control.servers import SwitchServer  # noqa: E402
 from tray.ui.app import Desktop  # noqa: E402
-from tray.ui.clients.importing import ImportDialog, start_import  # noqa: E402
 from tray.ui.drops import Drop  # noqa: E402
 from tray.ui.theme import Scheme, apply_theme  # noqa: E402
 
 #: For the last layout and paint.
 SETTLE_SECONDS = 0.3
-#: They are previewed, and never started.
+#: They are listed, and never started.
 CURSORS_OWN = {
     "tickets": {"command": "uvx", "args": ["ticket-server"], "env": {"TICKETS_API_KEY": "k" * 20}},
     "calendar": {"command": "npx", "args": ["-y", "calendar-server"]},
@@ -47,18 +47,18 @@ README = {
 }
 
 
-def stage(app: App, home: Path) -> None:
+def install_clients(home: Path) -> None:
     for folder in (".cursor", ".claude"):
         (home / folder).mkdir()
+    (home / ".cursor" / "mcp.json").write_text(json.dumps({"mcpServers": CURSORS_OWN}))
+
+
+def stage(app: App, home: Path) -> None:
     for name in ("notes", "code-stats"):
         app.ask(SwitchServer(name, True))
     for client in ("claude-desktop", "cursor"):
         app.ask(Register("notes", Place(client)))
     app.ask(Register("code-stats", Place("claude-code")))
-    file = home / ".cursor" / "mcp.json"
-    config = json.loads(file.read_text())
-    config["mcpServers"] |= CURSORS_OWN
-    file.write_text(json.dumps(config))
     (home / "weather.py").write_text("raise SystemExit('Error: WEATHER_API_KEY is not set')")
     app.add("weather", "python3", "~/weather.py")
     claude, cursor = (app.connect("notes", client=name) for name in ("claude-ai", "cursor"))
@@ -77,10 +77,20 @@ def wait(condition: Callable[[], object]) -> None:
         time.sleep(0.01)
 
 
-def photograph(app: App, folder: Path) -> None:
+def in_few_colours(picture: QImage) -> QImage:
+    """Its 256 commonest, which makes the file a third of the size."""
+    picture = picture.convertToFormat(QImage.Format.Format_RGB32)
+    counts = collections.Counter(memoryview(picture.constBits()).cast("I"))
+    table = [colour for colour, _ in counts.most_common(256)]
+    return picture.convertToFormat(QImage.Format.Format_Indexed8, table)
+
+
+def photograph(app: App, home: Path, folder: Path) -> None:
     qt = QApplication([])
-    qt.setFont(QFont("Inter", 10))
-    apply_theme(qt)
+    font = QFont("Inter", 10)
+    font.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)
+    qt.setFont(font)
+    apply_theme(qt, "light")
     desktop = Desktop(app.home)
     window = desktop.window
 
@@ -98,19 +108,21 @@ def photograph(app: App, folder: Path) -> None:
 
     def save(name: str, widget: QWidget, awaited: str) -> None:
         wait(lambda: awaited in shown())
+        window.message.hide()  # It says that the weather server has failed.
         settled = time.monotonic() + SETTLE_SECONDS
         wait(lambda: time.monotonic() > settled)
         for path in (os.environ["HOME"], str(ROOT), sys.prefix):
             assert path not in shown(), f"{name} would show {path}"
-        widget.grab().save(str(folder / f"{name}.png"))
+        in_few_colours(widget.grab().toImage()).save(str(folder / f"{name}.png"))
 
     with contextlib.ExitStack() as stack:
         stack.callback(desktop.shut_down)
-        desktop.start()
-        window.resize(1040, 680)
-        wait(lambda: window.page)
+        desktop.launch()
+        window.resize(980, 640)
+        save("welcome", window, "Cursor: ")
+        stage(app, home)
         take("window", "light", "notes", "Overview", " MB")
-        take("diagnosis", "dark", "weather", "Overview", "WEATHER_API_KEY")
+        take("diagnosis", "light", "weather", "Overview", "WEATHER_API_KEY")
         take("logs", "dark", "notes", "Logs", "search_notes")
         apply_theme(qt, "light")
         adding = window.add_server()
@@ -119,9 +131,6 @@ def photograph(app: App, folder: Path) -> None:
         adding.reject()
         window.sidebar.choose_clients()
         save("clients", window, "of its own")
-        start_import(window, desktop.link)
-        wait(lambda: window.findChild(ImportDialog))
-        save("import", window.findChild(ImportDialog), "keychain")
 
 
 def main() -> None:
@@ -131,8 +140,9 @@ def main() -> None:
         clean_environment(Path(scratch))
         os.environ["QT_SCALE_FACTOR"] = "2"
         with App(Path(scratch, ".mcp-tray")) as app:
-            stage(app, Path(scratch))
-            photograph(app, folder)
+            app.home.create()
+            install_clients(Path(scratch))
+            photograph(app, Path(scratch), folder)
 
 
 if __name__ == "__main__":
