@@ -9,6 +9,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+#: What is shown in place of one.
+MASK = "••••••"
 #: A shorter word under a name such as SORT_KEY is a choice, and would mask ordinary words.
 SHORTEST_WORD = 8
 

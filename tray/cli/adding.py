@@ -11,8 +11,7 @@ from typing import BinaryIO
 from msgspec.structs import replace
 
 from tray.catalog.definition import Definition
-from tray.catalog.secrets import Secrets
-from tray.cli.commands import Commands, ask, notice, show
+from tray.cli.commands import Commands, ask, mention_secrets_file, notice, show
 from tray.clients import remote
 from tray.control import adding as requests
 from tray.control.client import Control
@@ -232,5 +231,4 @@ def _report(home: Home, saved: Definition, verb: str, command: str) -> None:
     show(f"{verb} {saved.name}: {command}")
     if saved.url:
         notice(remote.whereabouts(command))
-    if saved.secrets and Secrets(home).are_in_file(saved.name):
-        notice(f"There is no keychain here, so the secrets are in a private file in {home.path}.")
+    mention_secrets_file(home, [saved.name])

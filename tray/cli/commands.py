@@ -1,12 +1,15 @@
 """What each group of commands builds on."""
 
 import argparse
+import contextlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TypeVar
 
+from tray.catalog.secrets import Secrets
 from tray.control.calls import Request
-from tray.control.client import Control
+from tray.control.client import Control, EngineGone
+from tray.control.servers import StopEverything
 from tray.control.status import Diagnosis, ServerStatus, Snapshot
 from tray.system.home import Home
 from tray.timeline import ansi
@@ -45,6 +48,18 @@ def _add_home(parser: argparse.ArgumentParser) -> None:
 def ask(home: Home, request: Request[T]) -> T:
     with Control(home) as control:
         return control.ask(request)
+
+
+def stop_everything(control: Control) -> None:
+    with contextlib.suppress(EngineGone):
+        control.ask(StopEverything())
+        while True:  # The link ends with the engine's process, after every server's.
+            control.receive()
+
+
+def mention_secrets_file(home: Home, servers: Iterable[str]) -> None:
+    if any(map(Secrets(home).are_in_file, servers)):
+        notice(f"There is no keychain here, so the secrets are in a private file in {home.path}.")
 
 
 def status_in(snapshot: Snapshot, name: str) -> ServerStatus | None:

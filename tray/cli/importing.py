@@ -1,19 +1,16 @@
 """The commands that take a client's servers under management, give them back, and share them."""
 
-import contextlib
 from argparse import ArgumentParser, Namespace
 
 from msgspec.structs import replace
 
-from tray.catalog.secrets import Secrets
 from tray.cli.clients import project_folder, report_outcome
-from tray.cli.commands import Commands, notice, show
+from tray.cli.commands import Commands, mention_secrets_file, notice, show, stop_everything
 from tray.clients.table import CLIENTS
 from tray.control import importing as requests
-from tray.control.client import Control, EngineGone
+from tray.control.client import Control
 from tray.control.clients import Place
 from tray.control.importing import Offer, Pick, Transfer
-from tray.control.servers import StopEverything
 from tray.system.errors import Refusal
 from tray.system.home import Home
 
@@ -89,9 +86,9 @@ def _import(home: Home, args: Namespace) -> int:
         picks = [pick for offer in offers if (pick := _pick(offer, args.only)).entries]
         transfers = control.ask(requests.Import(tuple(picks)))
     failed = _tell(transfers, "Imported {entry} from {title} as {server} ({path}).")
-    vault = Secrets(home)
-    if any(it.server and vault.are_in_file(it.server) for each in transfers for it in each.entries):
-        notice(f"There is no keychain here, so the secrets are in a private file in {home.path}.")
+    mention_secrets_file(
+        home, (it.server for each in transfers for it in each.entries if it.server)
+    )
     return failed or bool(problems)
 
 
@@ -156,10 +153,7 @@ def _uninstall(home: Home, args: Namespace) -> None:
             remove_launcher()
         except Refusal as refusal:  # No reason to keep the program.
             notice(str(refusal))
-        with contextlib.suppress(EngineGone):
-            control.ask(StopEverything())
-            while True:  # The link ends with the engine's process.
-                control.receive()
+        stop_everything(control)
     show(f"No client needs MCP Tray now, so remove the program. Your data stays in {home.path}.")
 
 

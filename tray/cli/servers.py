@@ -1,13 +1,12 @@
 """The commands about servers."""
 
-import contextlib
 from argparse import Namespace
 
 import msgspec
 
-from tray.cli.commands import Commands, ask, notice, show, status_in, with_evidence
+from tray.cli.commands import Commands, ask, notice, show, status_in, stop_everything, with_evidence
 from tray.control import servers as requests
-from tray.control.client import Control, EngineGone
+from tray.control.client import Control
 from tray.control.status import ServerStatus, Snapshot, State
 from tray.link import engine_is_running
 from tray.system.errors import Refusal
@@ -93,7 +92,5 @@ def _mention_pause(snapshot: Snapshot) -> None:
 def _quit(home: Home, args: Namespace) -> None:
     if not engine_is_running(home):
         return
-    with Control(home) as control, contextlib.suppress(EngineGone):
-        control.ask(requests.StopEverything())
-        while True:  # The link ends with the engine's process, after every server's.
-            control.receive()
+    with Control(home) as control:
+        stop_everything(control)

@@ -7,10 +7,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from tray.catalog.credentials import values_to_mask
+from tray.catalog.credentials import MASK, values_to_mask
 from tray.clients.backups import Backups, Change, Intent, digest
 from tray.clients.config import Config, problem
-from tray.clients.remote import MASK
 from tray.clients.reports import ChangeReport, FileRefusal, Outcome
 from tray.clients.syntax import Keys
 from tray.clients.writing import Edit, edit_file

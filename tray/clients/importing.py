@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from tray.catalog.credentials import MASK
 from tray.catalog.definition import Definition
 from tray.catalog.placeholders import filled
 from tray.clients.config import Config, problem
@@ -17,7 +18,7 @@ from tray.clients.foreign import LeftAlone, Reading, read_entry, runs_alike, ser
 from tray.clients.locations import Target, by_file
 from tray.clients.receipts import Receipt, Receipts
 from tray.clients.registry import Contents, Registry
-from tray.clients.remote import MASK, shown_address
+from tray.clients.remote import shown_address
 from tray.clients.reports import Candidate, FileRefusal, Moved, Offer, Outcome, Problem
 from tray.clients.rewriting import patch_for, rewritten
 from tray.clients.writing import edit_lists

@@ -13,8 +13,6 @@ from tray.catalog.definition import Definition
 from tray.catalog.placeholders import spelled_address
 from tray.system.errors import Refusal
 
-MASK = "••••••"
-
 #: Gemini CLI prefers the first to the last.
 _URL_KEYS = ("httpUrl", "serverUrl", "url")
 _KIND_KEYS = ("type", "transport", "transportType")
@@ -119,14 +117,14 @@ def without_credentials(word: str) -> str:
     (places,) = credentials.in_arguments([word])
     for place in reversed(places):
         if not word[place.start : place.end].startswith(("<", "${")):  # Those stand for one.
-            word = f"{word[: place.start]}{MASK}{word[place.end :]}"
+            word = f"{word[: place.start]}{credentials.MASK}{word[place.end :]}"
     return word
 
 
 def shown_address(definition: Definition) -> str:
     """With secrets masked, and what a client fills in as that client spells it."""
     spellings = definition.left_to_client.get("env", {})
-    slots = {name: spellings.get(name, MASK) for name in definition.slots}
+    slots = {name: spellings.get(name, credentials.MASK) for name in definition.slots}
     return without_credentials(spelled_address(definition, slots)[0])
 
 

@@ -13,6 +13,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from tray.catalog import credentials, web
+from tray.catalog.credentials import MASK
 from tray.catalog.definition import Definition, Setting, SettingValue, check_definition
 from tray.catalog.placeholders import (
     SETTING_SLOT,
@@ -25,7 +26,7 @@ from tray.catalog.placeholders import (
     spelled_command,
 )
 from tray.catalog.settings import setting_values, with_checked_values
-from tray.clients.remote import MASK, shown_address
+from tray.clients.remote import shown_address
 from tray.sources.drafts import Answers, Draft, Field
 from tray.system.errors import Refusal
 

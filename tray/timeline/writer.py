@@ -8,10 +8,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from tray.catalog import credentials
 from tray.timeline import entries
 from tray.timeline.entries import Kind
 
-MASK = "••••••".encode()
+MASK = credentials.MASK.encode()
 #: Masking anything shorter would blank ordinary words, and tell the secret by doing so.
 SHORTEST_SECRET = 4
 #: `add` flushes by itself from here.

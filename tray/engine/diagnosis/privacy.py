@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable
 
-from tray.catalog.credentials import values_to_mask
+from tray.catalog.credentials import MASK, values_to_mask
 from tray.engine.diagnosis.facts import Facts
-from tray.timeline.writer import MASK, SHORTEST_SECRET
+from tray.timeline.writer import SHORTEST_SECRET
 
 _PASSWORD_IN_URL = re.compile(r"(?<=://)[^/\s@]{1,300}(?=@)")
 
@@ -19,13 +19,12 @@ def masker(facts: Facts) -> Callable[[str], str]:
     unmarked = values_to_mask(env, (definition.command, *definition.args))
     in_slots = launch.hidden if launch else ()
     hidden = sorted({*secrets, *unmarked, *in_slots}, key=len, reverse=True)
-    mask = MASK.decode()
 
     def masked(text: str) -> str:
         for value in hidden:
             for part in value.splitlines():
                 if len(part) >= SHORTEST_SECRET:
-                    text = text.replace(part, mask)
-        return _PASSWORD_IN_URL.sub(mask, text)
+                    text = text.replace(part, MASK)
+        return _PASSWORD_IN_URL.sub(MASK, text)
 
     return masked
