@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.app import PUPPET, eventually
 from tests.support.wire import ERAS, text_of
+from tray.control.servers import RestartServer
 
 CHANGED = "notifications/tools/list_changed"
 
@@ -178,6 +179,27 @@ def test_a_client_waits_for_our_checks_download_by_npx(app, tmp_path):
     gate.touch()
     client.expect(CHANGED)
     assert client.whoami()["pid"] != check
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="its npx is a shell script")
+def test_a_stopped_npx_takes_back_its_download_before_the_next_starts(app, tmp_path):
+    app.start_engine(connection_PATIENCE_SECONDS=1, process_STEP_SECONDS=0.05)
+    npx, half, gate = tmp_path / "npx", tmp_path / "half", tmp_path / "gate"
+    npx.write_text(
+        f"#!/bin/sh\ncd {shlex.quote(str(tmp_path))}\n[ -e gate ] && exec {shlex.join(PUPPET)}\n"
+        "trap '' TERM; touch half; until [ -e gate ]; do sleep 0.05; done; rm half\n"
+    )
+    npx.chmod(0o700)
+    app.run("add", "slow", "--", npx)
+    eventually(half.exists)
+    app.ask(RestartServer("slow"))
+
+    client = app.connect("slow")
+
+    assert "keychain" not in client.opening["result"]["instructions"]
+    gate.touch()
+    client.expect(CHANGED)
+    assert client.whoami()["pid"] and not half.exists()
 
 
 def test_tools_that_clients_would_reject_do_not_count_as_working(app):

@@ -52,6 +52,7 @@ class Connection(Visit):
         self._delay = 0.0
         self._retry_seconds = RETRY_SECONDS
         self._is_held = False
+        self._has_room = False
         #: Starting a process, or diagnosing the want of one.
         self._task: asyncio.Task[None] | None = None
         #: From when a process is asked for until one answers or fails.
@@ -86,7 +87,7 @@ class Connection(Visit):
         return bool(self.process and self._launch and self._launch.is_fragile and self._patience)
 
     def silence(self, seconds: int) -> Facts:
-        if not self._launch:  # All else that comes before a launch has a shorter bound.
+        if self._has_room and not self._launch:  # All else in between has a shorter bound.
             return self.facts(error=KeychainRefusal("The keychain is waiting to be unlocked."))
         lines = self.process.output.tail() if self.process else ()
         return self.facts(silent_seconds=seconds, lines=lines)
@@ -192,8 +193,9 @@ class Connection(Visit):
         self._patience = None
 
     async def _start(self) -> None:
-        self._launch = None
+        self._launch, self._has_room = None, False
         await self.server.make_room_for(self)
+        self._has_room = True
         await asyncio.sleep(self._delay)
         try:
             self._launch = launch = await self.server.prepare(self.origin)

@@ -84,7 +84,7 @@ class Instance(abc.ABC):
         look.add_done_callback(self._onlookers.discard)
 
     def stop(self, politely: bool = True) -> None:
-        """Its reader hears no more from it, not even of its end."""
+        """Its reader hears no more from it, not even of its end. `politely`: it had come up."""
         self._reader = None
         self._is_polite = politely
         self._over.set()

@@ -16,6 +16,8 @@ from tray.system.tree import Tree
 
 #: For each step of stopping: after the end of its input, and after SIGTERM.
 STEP_SECONDS = 1.5
+#: After SIGTERM, npx takes back a half-done download, but only once its present step is over.
+ROLLBACK_SECONDS = 30.0
 #: For the last output of a process that has ended. A detached child may hold the pipes for ever.
 DRAIN_SECONDS = 0.5
 #: Requests are bounded before they get here, so only a process that has stopped reading hits this.
@@ -37,6 +39,7 @@ class ServerProcess(Instance, asyncio.SubprocessProtocol):
         self._tree = Tree()
         self._unwritten = 0
         self._fault = ""
+        self._is_fragile = False
         #: Those still open, and those that we are not reading for a moment.
         self._outputs: dict[int, asyncio.ReadTransport] = {}
         self._resting: set[int] = set()
@@ -50,6 +53,7 @@ class ServerProcess(Instance, asyncio.SubprocessProtocol):
         except BaseException:
             self._tree.kill()
             raise
+        self._is_fragile = launch.is_fragile
         self.pid = self._transport.get_pid()
         self.title = f"process {self.pid}"
         self.gone = asyncio.create_task(self._see_out())
@@ -152,7 +156,8 @@ class ServerProcess(Instance, asyncio.SubprocessProtocol):
         by_itself = self._exited.is_set() or (self._is_polite and await _within(self._exited))
         if not by_itself:
             self._tree.terminate()
-            await _within(self._exited)
+            may_be_downloading = self._is_fragile and not self._is_polite
+            await _within(self._exited, ROLLBACK_SECONDS if may_be_downloading else STEP_SECONDS)
         self._tree.kill()
         if not self._exited.is_set():  # It may have left its group.
             with contextlib.suppress(ProcessLookupError):

@@ -104,6 +104,7 @@ async def try_draft(caller: Caller, request: requests.TryDraft) -> requests.Tria
 async def save_draft(caller: Caller, request: requests.SaveDraft) -> Definition:
     addition, engine = Addition.of(caller, request.ticket), caller.engine
     async with addition.saving:
+        await addition.cancel()  # A test that is on its way out may still be undoing a download.
         definition, secrets = await addition.step(_ready(addition, request.draft, request.answers))
         if not request.draft.replaces:
             saved = await servers.add(caller, AddServer(definition, secrets))
