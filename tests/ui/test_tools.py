@@ -159,7 +159,9 @@ def test_five_hundred_tools_fit_the_smallest_window(tab, desk, app, qtbot):
 def test_another_server_shows_none_of_the_last_ones_tools(tab, desk):
     desk.choose("notes")
     assert tab.names() == []
-    desk.sees("Switch it on at the top right to list them")
+    desk.sees("Switch it on to list them")
+    desk.press("Switch on")
+    desk.until(lambda: "search_notes" in tab.names())
 
 
 def test_a_clients_total_counts_its_servers_that_are_on(desk, app):

@@ -178,6 +178,22 @@ def secrets_apart(definition: Definition) -> tuple[Definition, dict[str, str]]:
     ), secrets
 
 
+def without_typed_over(before: Definition, edited: Definition) -> Definition:
+    """Without the settings whose placeholders the edit has taken out."""
+    gone = {it.key for it in used_settings(before)} - {it.key for it in used_settings(edited)}
+    return replace(
+        edited,
+        settings=tuple(it for it in edited.settings if it.key not in gone),
+        values={key: value for key, value in edited.values.items() if key not in gone},
+    )
+
+
+def used_settings(definition: Definition) -> list[Setting]:
+    words = (definition.command, *definition.args, definition.cwd, definition.url)
+    text = "\n".join([*words, *definition.env.values(), *definition.headers.values()])
+    return [it for it in definition.settings if setting(it.key) in text]
+
+
 def without_unused_slots(definition: Definition) -> Definition:
     """Of a server at a web address, whose headers come and go with their secrets."""
     unused = set(definition.slots) - set(used_slots(definition))

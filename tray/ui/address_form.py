@@ -5,7 +5,12 @@ from PySide6.QtWidgets import QWidget
 
 from tray.catalog.credentials import values_to_mask
 from tray.catalog.definition import Definition, check_definition
-from tray.catalog.placeholders import PLACEHOLDER, secrets_apart, setting, without_unused_slots
+from tray.catalog.placeholders import (
+    PLACEHOLDER,
+    secrets_apart,
+    without_typed_over,
+    without_unused_slots,
+)
 from tray.clients.remote import check_once
 from tray.system.errors import Refusal
 from tray.ui.fields import (
@@ -80,19 +85,15 @@ class AddressForm(QWidget):
         """The definition, and the secrets that have a new value. Raises `Refusal`."""
         url, headers = self.typed()
         plain, typed = read_variables(self._variables.fields)
-        old, text = self._definition, "\n".join([url, *headers.values(), *plain.values()])
+        old = self._definition
         slots = [name for name in old.secrets if name in old.slots]
-        settings = tuple(it for it in old.settings if setting(it.key) in text)
-        values = {key: it for key, it in old.values.items() if setting(key) in text}
         edited = replace(
             old,
             url=url,
             headers=headers,
-            settings=settings,
-            values=values,
             env=plain,
             secrets=tuple(dict.fromkeys((*slots, *typed))),
         )
-        definition, secrets = secrets_apart(without_unused_slots(edited))
+        definition, secrets = secrets_apart(without_unused_slots(without_typed_over(old, edited)))
         check_definition(definition)
         return definition, {name: value for name, value in typed.items() if value} | secrets

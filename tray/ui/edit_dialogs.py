@@ -10,11 +10,11 @@ from tray.ui.address_form import ADDRESS_SIZE, AddressForm
 from tray.ui.dialogs import RequestDialog
 from tray.ui.engine import EngineLink
 from tray.ui.fields import labelled, line_edit
-from tray.ui.layouts import column, scrolling_form
+from tray.ui.layouts import Grow, column, scrolling_form
 from tray.ui.program_form import FORM_SIZE, ProcessOptions, ProgramForm, with_secret
 from tray.ui.setting_field import SettingField
 from tray.ui.theme import SECTION_GAP
-from tray.ui.widgets import Label
+from tray.ui.widgets import Label, Rule
 
 
 def form_for(definition: Definition) -> tuple[AddressForm | ProgramForm, tuple[int, int]]:
@@ -24,14 +24,35 @@ def form_for(definition: Definition) -> tuple[AddressForm | ProgramForm, tuple[i
     return ProgramForm(definition), FORM_SIZE
 
 
+class SettingsForm(QWidget):
+    def __init__(self, definition: Definition) -> None:
+        super().__init__()
+        self._fields = {}
+        self.setLayout(form := column(gap=SECTION_GAP))
+        for setting in definition.settings:
+            value = definition.values.get(setting.key, "")
+            self._fields[setting.key] = field = SettingField(setting, value)
+            form.addLayout(labelled(setting.title, field, setting.description))
+
+    def applied_to(self, definition: Definition) -> Definition:
+        values = {it.key: self._fields[it.key].value() for it in definition.settings}
+        return replace(definition, values=definition.values | values)
+
+
 class EditDialog(RequestDialog):
+    """A diagnosis leads here, and the fault may be in a setting as well as in the command."""
+
     def __init__(self, parent: QWidget, link: EngineLink, definition: Definition) -> None:
+        self._settings = SettingsForm(definition)
         self._form, size = form_for(definition)
-        super().__init__(parent, link, f"Edit {definition.label}", scrolling_form(self._form))
+        above = (self._settings, Rule()) if definition.settings else ()
+        parts = column(*above, Grow(self._form), gap=SECTION_GAP)
+        super().__init__(parent, link, f"Edit {definition.label}", scrolling_form(parts))
         self.fit(*size)
 
     def request(self) -> EditServer:
-        return EditServer(*self._form.read())
+        definition, secrets = self._form.read()
+        return EditServer(self._settings.applied_to(definition), secrets)
 
 
 class OptionsDialog(RequestDialog):
@@ -50,19 +71,13 @@ class OptionsDialog(RequestDialog):
 class SettingsDialog(RequestDialog):
     def __init__(self, parent: QWidget, link: EngineLink, definition: Definition) -> None:
         self._definition = definition
-        self._fields = {}
-        form = column(gap=SECTION_GAP)
-        for setting in definition.settings:
-            value = definition.values.get(setting.key, "")
-            self._fields[setting.key] = field = SettingField(setting, value)
-            form.addLayout(labelled(setting.title, field, setting.description))
-        form.addStretch(1)
-        super().__init__(parent, link, f"Settings of {definition.label}", scrolling_form(form))
+        self._settings = SettingsForm(definition)
+        form = scrolling_form(column(self._settings, None))
+        super().__init__(parent, link, f"Settings of {definition.label}", form)
         self.fit(600, 400)
 
     def request(self) -> EditServer:
-        values = {key: field.value() for key, field in self._fields.items()}
-        return EditServer(replace(self._definition, values=self._definition.values | values))
+        return EditServer(self._settings.applied_to(self._definition))
 
 
 class SecretDialog(RequestDialog):

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from tray.catalog.credentials import values_to_mask
 from tray.catalog.definition import Definition
-from tray.catalog.placeholders import PLACEHOLDER
+from tray.catalog.placeholders import PLACEHOLDER, used_settings, without_typed_over
 from tray.system.errors import Refusal
 from tray.ui.fields import (
     FieldList,
@@ -22,6 +22,8 @@ from tray.ui.theme import SECTION_GAP
 from tray.ui.widgets import explained
 
 FORM_SIZE = (640, 680)
+ARGUMENTS = "One in each box. Spaces need no quotes."
+STANDS_IN = "Each ${setting.…} stands for a value that you fill in."
 SHARED = "For a server that owns a port, or is heavy. It gets no client's folder or variables."
 KEEP_RUNNING = "It is never put to sleep."
 
@@ -80,11 +82,12 @@ class ProgramForm(QWidget):
         self._watch.offer("folder", lambda: TextField("Watched path", None, "directory"))
         self._options = ProcessOptions(definition)
         watch = labelled("Restart when these files change", self._watch)
+        hint = f"{ARGUMENTS} {STANDS_IN}" if used_settings(definition) else ARGUMENTS
         is_in_use = bool(definition.watch or definition.shared or definition.keep_running)
         self.setLayout(
             column(
                 labelled("Command", self._command),
-                labelled("Arguments", self._arguments, "One in each box. Spaces need no quotes."),
+                labelled("Arguments", self._arguments, hint),
                 labelled("Working folder", self._folder),
                 labelled(
                     "Variables", self._variables, "A secret is kept apart, and never shown again."
@@ -109,4 +112,5 @@ class ProgramForm(QWidget):
             secrets=tuple(secrets),
             watch=texts(self._watch),
         )
-        return definition, {name: value for name, value in secrets.items() if value}
+        typed = {name: value for name, value in secrets.items() if value}
+        return without_typed_over(self._definition, definition), typed

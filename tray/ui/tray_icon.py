@@ -130,8 +130,9 @@ class TrayIcon(QSystemTrayIcon):
         self._many.setTitle(f"Servers — {pause.headline(snapshot)}")
         for server in servers:
             text = clipped(server.definition.label, MENU_CHARACTERS)
-            if server.state not in (State.OFF, State.READY):
-                text += f" — {clipped(pause.look(server, snapshot.is_paused)[1], MENU_CHARACTERS)}"
+            mark, words = pause.look(server, snapshot.is_paused)
+            if mark not in (MARKS[State.OFF], MARKS[State.READY]):
+                text += f" — {clipped(words, MENU_CHARACTERS)}"
             self.ticks[server.name].setText(plain_caption(text))
             self.ticks[server.name].setChecked(server.definition.enabled)
 

@@ -164,7 +164,8 @@ class MainWindow(QWidget):
             self.sidebar.expect(report.saved[0].name)
             self.show_tab("Overview")
             buttons = ways_on(self._link, report.problem) if report.problem else []
-            self.message.say(report.text, "warning" if report.failures else "good", *buttons)
+            # Not green: whether it works is for its page to say, once it has started.
+            self.message.say(report.text, "warning" if report.failures else "accent", *buttons)
 
     def _offer_undo(self, name: str, text: str) -> None:
         def undone(notices: list[str]) -> None:

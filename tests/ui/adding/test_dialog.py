@@ -160,6 +160,34 @@ def test_a_mend_keeps_the_answers_and_shows_no_secret(desk, app):
     desk.until(lambda: "--token ••••••" in desk.named(CodeBlock, "Command").toPlainText())
 
 
+def test_a_blank_that_is_typed_over_is_not_asked_for(desk, app):
+    paste(desk, snippet(heron=puppet("--nest", "/path/to/nest")))
+    desk.qtbot.mouseClick(desk.named(QAbstractButton, "Edit…"), Qt.MouseButton.LeftButton)
+    (blank,) = [it for it in desk.visible(QLineEdit) if it.text() == "${setting.nest}"]
+    blank.setText("reeds")
+    desk.press("Done")
+    finish(desk)
+    assert app.status("heron").definition.settings == ()
+    assert app.connect("heron").whoami()["argv"] == ["--nest", "reeds"]
+
+
+def test_an_answer_can_be_mended_where_a_diagnosis_leads(desk, app, tmp_path):
+    code = f"import os, sys; os.listdir(sys.argv.pop()); {RUN_PUPPET}"
+    paste(desk, snippet(heron={"command": sys.executable, "args": ["-c", code, "/path/to/nest"]}))
+    (title,) = [it.title for it in the_dialog(desk).review.chosen()[0][0].fields]
+    desk.type(title, str(nest := tmp_path / "nest"))
+    nest.mkdir()
+    desk.press("Continue")
+    nest.rmdir()
+    desk.press("Add")
+    desk.sees("Not working")
+    desk.press("Edit settings…")
+    desk.type(title, str(tmp_path))
+    desk.press("Save")
+    desk.dialog_closes()
+    assert app.connect("heron").whoami()["pid"]
+
+
 def test_a_draft_can_be_edited_and_renamed(desk, app):
     paste(desk, shlex.join(["no-such-program", *PUPPET[1:]]))
     desk.type("Name", "notes")

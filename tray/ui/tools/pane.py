@@ -7,7 +7,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QSizePolicy, QWidget
 
 from tray.control.calls import Event, Request
-from tray.control.servers import Logged
+from tray.control.servers import Logged, SwitchServer
 from tray.control.status import ServerStatus
 from tray.control.tools import (
     AllowOnlyReading,
@@ -73,7 +73,8 @@ class ToolsPane(QWidget):
         )
         content.setContentsMargins(MARGIN, SECTION_GAP, MARGIN, SECTION_GAP - GAP // 2)
         self.area = scrolling(content)
-        self.empty = EmptyView("tool")
+        self._switch_on = Button("Switch on", self._turn_on, "primary", icon="power")
+        self.empty = EmptyView("tool", "", "", self._switch_on)
         self.setLayout(column(self.area, self.empty))
         link.heard.connect(self._hear)
         link.linked.connect(self._fetch)
@@ -116,6 +117,7 @@ class ToolsPane(QWidget):
         self.area.setVisible(bool(tools.rows))
         self.empty.setVisible(not tools.rows)
         self.empty.say(*_why_none(status))
+        self._switch_on.setVisible(not status.definition.enabled and status.tool_count is None)
         self.changes.show_tools(tools.rows)
         self.hold.setChecked(tools.holds_changes)
         shown = f"{status.tools.shown} of {counted(len(tools.rows), 'tool')}"
@@ -133,6 +135,10 @@ class ToolsPane(QWidget):
 
     def _ask(self, request: Request[None]) -> None:
         self._link.ask(request, lambda _: self._fetch())
+
+    def _turn_on(self) -> None:
+        if self._status:
+            self._ask(SwitchServer(self._status.name, True))
 
     def _choose(self, tool: str, mode: Mode) -> None:
         if self._status:
@@ -169,5 +175,6 @@ def _why_none(status: ServerStatus) -> tuple[str, str]:
     if status.tool_count is not None:
         return "It has no tools", "The Inspector tab shows what else it offers."
     if not status.definition.enabled:
-        return "Its tools are not known yet", "Switch it on at the top right to list them."
-    return "Its tools are not known yet", "They appear once it has answered. See its Overview."
+        return "Its tools are not known yet", "Switch it on to list them."
+    why = status.diagnosis.sentence if status.diagnosis else "They appear once it has answered."
+    return "Its tools are not known yet", why
