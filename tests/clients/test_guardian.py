@@ -187,6 +187,29 @@ def test_entries_are_mended_when_our_program_has_moved(app, file):
     assert file.servers() == servers
 
 
+@pytest.mark.parametrize("trouble", ["read-only", "broken"])
+def test_a_file_that_could_not_be_mended_after_a_move_is_mended_later(app, user_home, trouble):
+    path = Path(app.ask(Register("notes", Place("cursor"))).path)
+    app.run("quit")
+    good = json.loads(path.read_text())
+    stale = json.dumps(
+        {
+            "mcpServers": {
+                "notes": good["mcpServers"]["notes"] | {"command": str(user_home / "gone")}
+            }
+        }
+    )
+    path.write_text(stale[:-1] if trouble == "broken" else stale)
+    path.chmod(0o400)
+    Path(app.home / "program.json").write_text('{"format": 1, "data": "/gone/python"}')
+    assert ("read-only" in app.run("list").stderr) == (trouble == "read-only")
+    app.run("quit")
+    path.chmod(0o600)
+    path.write_text(stale)
+    app.run("list")
+    assert json.loads(path.read_text()) == good
+
+
 def test_a_projects_entry_waits_for_claude_codes_approval(app, tmp_path):
     place = Place("claude-code", str(tmp_path))
     app.ask(Register("notes", place))

@@ -2,6 +2,7 @@
 
 import difflib
 import json
+from collections.abc import Container
 from functools import partial
 from typing import Any
 
@@ -10,7 +11,9 @@ from msgspec.structs import replace
 from tray.catalog.credentials import MASK, values_to_mask
 from tray.clients.backups import Backups, Change, Intent, digest
 from tray.clients.config import Config, problem
+from tray.clients.entries import our_servers
 from tray.clients.reports import ChangeReport, FileRefusal, Outcome
+from tray.clients.rewriting import rewritten
 from tray.clients.syntax import Keys
 from tray.clients.writing import Edit, edit_file
 from tray.system.errors import Refusal
@@ -42,9 +45,14 @@ class History:
         new = _lines(change, change.entries_after)
         return list(difflib.unified_diff(old, new, n=len(old) + len(new), lineterm=""))[3:]
 
-    def undo(self, time: float) -> Outcome:
+    def undo(self, time: float, servers: Container[str]) -> Outcome:
+        """`servers` are those that exist. An entry for another would take a working one's place."""
         change = self._find(time)
         target = change.target
+        for server in our_servers(self._backups.entries_before(change), self._home).values():
+            if server not in servers:
+                cause = f"“{server}” has been removed from MCP Tray, so its entry would not work"
+                return Outcome(target.path, refused=problem(target, cause))
         return edit_file(self._home, target, partial(self._plan, change), target.client.reload)
 
     def _plan(self, change: Change, content: bytes | None) -> Edit:
@@ -63,7 +71,7 @@ class History:
                 lists.setdefault(keys[:-1], {})[keys[-1]] = before[keys]
         after, _ = config.with_lists(
             (replace(change.target, keys=keys) for keys in lists),
-            lambda part: part.edited(lists[part.target.keys]),
+            lambda part: rewritten(part, lists[part.target.keys]),
         )
         return Edit(intent, after, config.mends)
 

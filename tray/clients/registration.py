@@ -11,8 +11,9 @@ from tray.clients.config import Config, problem
 from tray.clients.entries import free_name, our_entry, our_servers
 from tray.clients.locations import Target, by_file
 from tray.clients.receipts import Receipts
-from tray.clients.registry import Registry
+from tray.clients.registry import Registry, may_hold_ours
 from tray.clients.reports import FileRefusal, Outcome, Place
+from tray.clients.rewriting import rewritten
 from tray.clients.syntax import Fault
 from tray.clients.table import Client
 from tray.clients.writing import Edit, edit_file, edit_lists
@@ -35,7 +36,7 @@ def register(registry: Registry, server: str, place: Place, name: str, *, repair
         old = config.entries.get(name)
         new = our_entry(client, home, server, old or client.fields | _left_to(client, home, server))
         intent = Intent("register", server, target.keys_of([name]), first=not config.entries)
-        return Edit(intent, config.edited({} if new == old else {name: new}), config.mends)
+        return Edit(intent, rewritten(config, {} if new == old else {name: new}), config.mends)
 
     return edit_file(home, target, plan, target.next_step)
 
@@ -86,8 +87,8 @@ def unregister_everywhere(registry: Registry, server: str) -> list[str]:
     return notices
 
 
-def mend_moved_entries(registry: Registry) -> list[str]:
-    """After our own program has moved. Returns sentences for the user."""
+def mend_moved_entries(registry: Registry) -> tuple[list[str], bool]:
+    """After our own program has moved. Sentences for the user, and whether no file is left over."""
     home, notices = registry.home, []
 
     def lost(entries: dict[str, Any]) -> dict[str, str]:
@@ -100,17 +101,23 @@ def mend_moved_entries(registry: Registry) -> list[str]:
 
     def mended(config: Config) -> bytes:
         client, old = config.target.client, config.entries
-        return config.edited(
-            {k: our_entry(client, home, it, old[k]) for k, it in lost(old).items()}
+        return rewritten(
+            config, {k: our_entry(client, home, it, old[k]) for k, it in lost(old).items()}
         )
 
     found = registry.read(registry.every_list())
+    is_done = not any(it.fault and may_hold_ours(target) for target, it in found.items())
     for lists in by_file(target for target, it in found.items() if lost(it.entries)):
         client = lists[0].client
-        if edit_lists(home, lists, mended, "mend", client.reload).changed:
+        outcome = edit_lists(home, lists, mended, "mend", client.reload)
+        if outcome.refused:
+            is_done = False
+            stale = f"MCP Tray has moved, and its entries in {client.title} no longer work."
+            notices.append(f"{stale} {outcome.refused.sentence}")
+        elif outcome.changed:
             updated = f"MCP Tray has moved, so its entries in {client.title} were updated."
             notices.append(f"{updated} {client.reload}".strip())
-    return notices
+    return notices, is_done
 
 
 def entry_name(home: Home, config: Config, server: str, wanted: str) -> str:

@@ -8,9 +8,10 @@ from typing import Any
 import msgspec
 
 from tray.catalog.stored import StoredFile
-from tray.clients.backups import Backups
+from tray.clients.backups import Backups, Change
 from tray.clients.config import Config, Flaw, faults_refused
 from tray.clients.locations import Surroundings, Target, locate, project_places
+from tray.clients.receipts import Receipt, Receipts
 from tray.clients.reports import FileRefusal, Place, Problem
 from tray.clients.syntax import Fault
 from tray.clients.table import CLIENTS
@@ -80,8 +81,12 @@ class Registry:
         return _with_local_lists([self.locate(Place(client))] if client else self.targets())
 
     def every_list(self) -> list[Target]:
-        """The history also knows files that were found through another caller's environment."""
-        used = [change.target for change in Backups(self.home).changes()]
+        """Our records also know forgotten projects, and files of another caller's environment."""
+        records: list[Change | Receipt] = [
+            *Backups(self.home).changes(),
+            *Receipts(self.home).all(),
+        ]
+        used = [each for it in records for each in (it.target, it.target.whole_file)]
         return _with_local_lists([*used, *self.targets()])
 
     def find(self, places: list[Place]) -> list[Target]:
@@ -107,6 +112,14 @@ class Registry:
             except FileRefusal as refusal:
                 found[target] = Contents(fault=refusal.problem)
         return {target: found[target] for target in targets}
+
+
+def may_hold_ours(target: Target) -> bool:
+    """Of a file that cannot be parsed. One that we have no part in must not stop an uninstall."""
+    try:
+        return b"--home" in (read_file(target.path) or b"").replace(b"\0", b"")
+    except Fault:
+        return True
 
 
 def _with_local_lists(targets: list[Target]) -> list[Target]:

@@ -1,6 +1,5 @@
 """Servers that were removed a short while ago, kept so that the removal can be undone."""
 
-import os
 import time
 from pathlib import Path
 from typing import Any
@@ -10,12 +9,11 @@ import msgspec
 from tray.catalog.definition import Definition
 from tray.catalog.secrets import Secrets
 from tray.catalog.stored import StoredFile
-from tray.clients.config import Config, problem
+from tray.clients.config import Config
 from tray.clients.entries import free_name, our_entry, our_servers
 from tray.clients.locations import Target, by_file
 from tray.clients.registration import told
 from tray.clients.registry import Registry
-from tray.clients.reports import Outcome
 from tray.clients.writing import edit_lists
 from tray.system.errors import Refusal
 from tray.system.home import Home
@@ -80,11 +78,7 @@ class Removals:
 
         for lists in by_file(wanted):
             first, title = lists[0], lists[0].client.title
-            if first.in_project and not os.path.isdir(first.place.project):
-                gone = problem(first, "the project's folder is gone")
-                outcome = Outcome(first.path, refused=gone)
-            else:
-                outcome = edit_lists(home, lists, change, "register", first.next_step, server)
+            outcome = edit_lists(home, lists, change, "register", first.next_step, server)
             if outcome.refused:
                 notices.append(f"{server} is not back in {title}. {outcome.refused.sentence}")
             elif outcome.changed:

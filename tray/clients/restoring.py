@@ -11,11 +11,11 @@ from tray.clients.importing import ReadSecrets
 from tray.clients.locations import Target, by_file
 from tray.clients.plain import plain_entry
 from tray.clients.receipts import Receipt, Receipts
-from tray.clients.registry import Registry
+from tray.clients.registry import Registry, may_hold_ours
 from tray.clients.reports import Moved, Outcome, Transfer
 from tray.clients.rewriting import rewritten
 from tray.clients.syntax import Fault
-from tray.clients.writing import edit_lists, read_file
+from tray.clients.writing import edit_lists
 from tray.system.errors import Refusal
 
 _PROGRAM = dict.fromkeys(("command", "args"))
@@ -60,7 +60,7 @@ class Restorer:
         transfers = [
             Transfer(target.place, target.client.title, Outcome(target.path, refused=fault))
             for fault, target in faults.items()
-            if not self._remove_rest or _may_hold_ours(target)
+            if not self._remove_rest or may_hold_ours(target)
         ]
         ours = {target: our_servers(it.entries, self._home) for target, it in found.items()}
         for lists in by_file(target for target in found if ours[target]):
@@ -126,14 +126,6 @@ class Restorer:
                 f"It needs the secret {', '.join(new)}, which did not come from this file."
             )
         return after
-
-
-def _may_hold_ours(target: Target) -> bool:
-    """Of a file that cannot be parsed. One that we have no part in must not stop an uninstall."""
-    try:
-        return b"--home" in (read_file(target.path) or b"").replace(b"\0", b"")
-    except Fault:
-        return True
 
 
 def _as_it_was(

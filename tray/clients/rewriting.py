@@ -29,13 +29,13 @@ class Patch(msgspec.Struct, frozen=True):
 
 
 def rewritten(config: Config, entries: dict[str, Any]) -> bytes:
-    """Where an entry may hold comments, only the members that differ are touched."""
+    """Like `Config.edited`. Where an entry may hold comments, only what differs is touched."""
     if not _has_comments(config):
         return config.edited(entries)
     target, content = config.target, config.mended()
-    for name, entry in entries.items():
-        for keys, changes in _differences((*target.keys, name), config.entries[name], entry):
-            content = Config(replace(target, keys=keys), content).edited(changes)
+    old = {name: config.entries.get(name) for name in entries}
+    for keys, changes in _differences(target.keys, old, entries):
+        content = Config(replace(target, keys=keys), content).edited(changes)
     return content
 
 

@@ -8,6 +8,7 @@ from tray.clients.locations import Target
 from tray.clients.plain import portable_entry
 from tray.clients.registration import entry_name
 from tray.clients.reports import Outcome, Sharing
+from tray.clients.rewriting import rewritten
 from tray.clients.writing import Edit, edit_file
 from tray.system.errors import Refusal
 from tray.system.home import Home
@@ -42,7 +43,7 @@ def share(
         name = entry_name(home, config, definition.name, wanted)
         entry, _ = portable_entry(client, definition, config.entries.get(name, client.fields))
         intent = Intent("register", definition.name, target.keys_of([name]))
-        return Edit(intent, config.edited({name: entry}), config.mends)
+        return Edit(intent, rewritten(config, {name: entry}), config.mends)
 
     names = ", ".join(prospect.variables)
     setting = names and f"Everyone, you too, must set {names} where {client.title} is started."

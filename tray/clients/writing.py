@@ -46,7 +46,7 @@ def read_file(path: str) -> bytes | None:
             raise Fault("it is not an ordinary file")
         with open(path, "rb") as file:
             content = file.read(MAX_BYTES + 1)
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
         raise Fault(f"it cannot be read ({error.strerror})") from error
@@ -96,6 +96,8 @@ def _carry_out(target: Target, backups: Backups, plan: Plan) -> Edit | None:
                 edit = plan(before)
                 if edit is None or edit.content == before:
                     return None
+                if target.in_project and not os.path.isdir(target.place.project):
+                    raise Fault("the project's folder is gone")
                 try:
                     with backups.recording(target, edit.intent, edit.mended, before, edit.content):
                         _swap(target.path, before, edit.content)

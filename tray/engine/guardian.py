@@ -86,8 +86,9 @@ class Guardian:
             if os.path.isdir(home / "backups") and known.load() != sys.executable:
                 from tray.clients.registration import mend_moved_entries
 
-                news = mend_moved_entries(registry_for(home, origin))
-                known.save(sys.executable)
+                news, is_done = mend_moved_entries(registry_for(home, origin))
+                if is_done:
+                    known.save(sys.executable)
         with contextlib.suppress(Refusal):
             if os.path.exists(home / "removed.json"):
                 from tray.clients.removals import Removals
@@ -119,9 +120,12 @@ class Guardian:
             self._timer = asyncio.get_running_loop().call_later(SETTLE_SECONDS, look)
 
     async def _review(self, desktop_only: bool = False) -> None:
+        """Never refuses: an import would take that for a failed edit, and delete its servers."""
         loop = asyncio.get_running_loop()
-        news, has_changed = await on_files(lambda: self._look(loop, desktop_only))
-        self._announce(news, has_changed)
+        try:
+            self._announce(*await on_files(lambda: self._look(loop, desktop_only)))
+        except Refusal as refusal:
+            self._engine.report("clients", str(refusal))
 
     def _look(self, loop: asyncio.AbstractEventLoop, desktop_only: bool) -> tuple[list[str], bool]:
         from tray.clients import desktop

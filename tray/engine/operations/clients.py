@@ -101,7 +101,8 @@ async def read_change(caller: Caller, request: ReadChange) -> list[str]:
 
 @operation
 async def undo_change(caller: Caller, request: UndoChange) -> Outcome:
-    return await change_registry(caller, lambda it: _history(it).undo(request.time))
+    servers = set(caller.engine.servers)
+    return await change_registry(caller, lambda it: _history(it).undo(request.time, servers))
 
 
 async def unregister_everywhere(caller: Caller, name: str) -> list[str]:
