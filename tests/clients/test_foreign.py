@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from tray.catalog.definition import Definition
 from tray.clients.config import Config
-from tray.clients.foreign import LeftAlone, read_entry, runs_alike
+from tray.clients.foreign import LeftAlone, read_entry
+from tray.clients.likeness import Lookalikes, essence
 from tray.clients.locations import Target
 from tray.clients.plain import plain_entry, portable_entry
 from tray.clients.receipts import Receipt
@@ -49,7 +50,19 @@ def test_what_the_client_works_out_stays_in_the_entry():
     reading = read("vscode", env=env | {"ZOOM": "3"}, cwd="sub", envFile=".env")
     assert reading.rest == {"command": "x", "env": env, "cwd": "sub", "envFile": ".env"}
     assert (reading.definition.env, reading.definition.cwd) == ({"ZOOM": "3"}, "")
-    assert not runs_alike(read("vscode", envFile="a").definition, read("vscode").definition)
+    with_file, without = read("vscode", envFile="a").definition, read("vscode").definition
+    assert essence(with_file, {}, "") != essence(without, {}, "")
+
+
+def test_the_keychain_is_asked_only_about_servers_that_may_be_the_same():
+    same, other = (read("cursor", args=[it, "--token", "tide-7f3a9c1e"]) for it in "ab")
+    asked = []
+    known = Lookalikes("/me", lambda server: asked.append(server) or same.secrets)
+    known.add(same.definition)
+    known.add(other.definition)
+    assert list(known.of(same.definition, same.secrets)) == [(same.definition, same.secrets)]
+    assert not list(known.of(same.definition, {"ARG_TOKEN": "another"}))
+    assert asked == [same.definition]
 
 
 def test_a_reference_in_a_secrets_place_is_no_secret():

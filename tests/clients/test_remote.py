@@ -2,7 +2,8 @@
 
 import pytest
 
-from tray.clients.foreign import LeftAlone, read_entry, runs_alike
+from tray.clients.foreign import LeftAlone, read_entry
+from tray.clients.likeness import essence
 from tray.clients.plain import plain_entry, portable_entry
 from tray.clients.table import CLIENTS, client_by_id
 
@@ -36,8 +37,9 @@ def test_each_clients_own_form_reads_as_the_same_server(client):
     it = read("cursor", headers=HEADERS)
     ours = client.fields | {"command": "us", "args": ["connect"]}
     again = read_entry(client, "a", plain_entry(client, it.definition, it.secrets, ours, ""))
-    assert runs_alike(again.definition, it.definition) and again.secrets == it.secrets
-    assert not runs_alike(it.definition, read("cursor", url=URL + "2", headers=HEADERS).definition)
+    other = read("cursor", url=URL + "2", headers=HEADERS)
+    first, second, third = (essence(r.definition, r.secrets, "") for r in (it, again, other))
+    assert first == second != third
 
 
 def test_the_form_follows_the_file():

@@ -14,6 +14,7 @@ from tray.control.importing import Offer, Pick, Transfer
 from tray.system.errors import Refusal
 from tray.system.home import Home
 
+_WAY_BACK = " To keep it there, register it again, and uninstall with: --with-secrets"
 _RESTORED = "Restored {entry} in {title} ({path})."
 
 
@@ -77,13 +78,12 @@ def _import(home: Home, args: Namespace) -> int:
             notice(sentence)
         if not offers and not problems:
             notice("There is nothing to import.")
-        if not args.remote:
-            offers = tuple(_without_remote(offer, args.only) for offer in offers)
+        offers = tuple(_asked_for(offer, args) for offer in offers)
         if args.preview:
             for offer in offers:
                 _preview(offer)
             return bool(problems)
-        picks = [pick for offer in offers if (pick := _pick(offer, args.only)).entries]
+        picks = [pick for offer in offers if (pick := _pick(offer, bool(args.only))).entries]
         transfers = control.ask(requests.Import(tuple(picks)))
     failed = _tell(transfers, "Imported {entry} from {title} as {server} ({path}).")
     mention_secrets_file(
@@ -92,21 +92,32 @@ def _import(home: Home, args: Namespace) -> int:
     return failed or bool(problems)
 
 
-def _without_remote(offer: Offer, only: list[str]) -> Offer:
-    """To name one with --only is to ask for it."""
-    left = [it for it in offer.candidates if it.is_remote and it.entry not in only]
-    for it in () if only else left:
-        notice(
-            f"Left {it.entry} as it is in {offer.title}. It is a remote server, which needs no "
-            "program here. To import it too, add: --remote"
-        )
-    names = {it.entry for it in left}
-    return replace(offer, candidates=tuple(it for it in offer.candidates if it.entry not in names))
+def _asked_for(offer: Offer, args: Namespace) -> Offer:
+    """To name a remote one with --only is to ask for it."""
+    wanted = []
+    for it in offer.candidates:
+        if it.is_remote and not (args.remote or args.only):
+            notice(
+                f"Left {it.entry} as it is in {_title(offer)}. It is a remote server, which needs "
+                "no program here. To import it too, add: --remote"
+            )
+        elif not args.only or it.entry in args.only:
+            wanted.append(it)
+    return replace(offer, candidates=tuple(wanted))
 
 
-def _pick(offer: Offer, only: list[str]) -> Pick:
-    names = [each.entry for each in offer.candidates if not only or each.entry in only]
-    if offer.team and not only and (ready := [it.entry for it in offer.candidates if it.server]):
+def _title(it: Offer | Transfer) -> str:
+    """One client has many lists, and several of them may be in one file."""
+    return f"{it.title} for {it.place.project}" if it.place.project else it.title
+
+
+def _pick(offer: Offer, are_named: bool) -> Pick:
+    names = [each.entry for each in offer.candidates]
+    if (
+        offer.team
+        and not are_named
+        and (ready := [it.entry for it in offer.candidates if it.server])
+    ):
         notice(
             f"{offer.path} is in a git work tree, and an imported entry works on this machine "
             f"alone. Pick each that you want with --only: {', '.join(ready)}"
@@ -116,8 +127,8 @@ def _pick(offer: Offer, only: list[str]) -> Pick:
 
 
 def _preview(offer: Offer) -> None:
-    section = f", for {offer.place.project}" if offer.place.local else ""
-    show(f"{offer.title} ({offer.path}{section})")
+    if offer.candidates:
+        show(f"{_title(offer)} ({offer.path})")
     for each in offer.candidates:
         if not each.server:
             show(f"  {each.entry} is left alone. {each.reason}")
@@ -160,13 +171,16 @@ def _uninstall(home: Home, args: Namespace) -> None:
 def _tell(transfers: tuple[Transfer, ...], done: str) -> bool:
     """Whether any file was refused."""
     afterwards = []
+    changed = {it.outcome.path for it in transfers if it.outcome.changed}
     for transfer in transfers:
-        outcome, title = transfer.outcome, transfer.title
+        outcome, title = transfer.outcome, _title(transfer)
         if outcome.refused:
-            afterwards.append(f"{outcome.refused.sentence} The file was left as it is.")
+            what = "That list" if outcome.path in changed else "The file"
+            afterwards.append(f"{outcome.refused.sentence} {what} was left as it is.")
         for it in transfer.entries:
             if it.removed:
-                show(f"Removed {it.entry} from {title} ({outcome.path}). {it.reason}")
+                advice = _WAY_BACK if it.needs_consent else ""
+                show(f"Removed {it.entry} from {title} ({outcome.path}). {it.reason}{advice}")
             elif it.reason:
                 advice = " To write it there, add: --with-secrets" if it.needs_consent else ""
                 notice(f"Left {it.entry} as it is in {title}. {it.reason}{advice}")

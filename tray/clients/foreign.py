@@ -70,7 +70,7 @@ def read_entry(client: Client, name: str, entry: Any) -> Reading:
         del rest["env"]
     definition = Definition(
         name=fit_name(name),
-        enabled=_is_on(entry),
+        enabled=is_on(entry),
         command=words[0],
         args=tuple(words[1:]),
         env={key: value for key, value in given.items() if key not in kept},
@@ -113,7 +113,7 @@ def _read_remote(client: Client, name: str, entry: dict[str, Any]) -> Reading:
     definition, secrets = secrets_apart(
         Definition(
             name=fit_name(name),
-            enabled=_is_on(entry),
+            enabled=is_on(entry),
             url=url,
             headers=headers,
             source="imported",
@@ -127,18 +127,8 @@ def _read_remote(client: Client, name: str, entry: dict[str, Any]) -> Reading:
     return Reading(definition, secrets, rest)
 
 
-def _is_on(entry: dict[str, Any]) -> bool:
+def is_on(entry: dict[str, Any]) -> bool:
     return entry.get("disabled") is not True and entry.get("enabled") is not False
-
-
-def runs_alike(one: Definition, other: Definition) -> bool:
-    """The values of their secrets apart."""
-
-    def essence(it: Definition) -> tuple[object, ...]:
-        what = (it.command, it.args, it.env, set(it.secrets), it.cwd, it.settings)
-        return (*what, it.url, it.headers, it.left_to_client, it.keeps_tilde)
-
-    return essence(one) == essence(other)
 
 
 def client_expands(client: Client, text: str) -> bool:

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import shlex
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import msgspec
@@ -14,7 +14,8 @@ from tray.catalog.definition import Definition
 from tray.catalog.placeholders import filled
 from tray.clients.config import Config, problem
 from tray.clients.entries import our_entry, our_servers
-from tray.clients.foreign import LeftAlone, Reading, read_entry, runs_alike, server_name
+from tray.clients.foreign import LeftAlone, Reading, read_entry, server_name
+from tray.clients.likeness import Lookalikes, ReadSecrets
 from tray.clients.locations import Target, by_file
 from tray.clients.receipts import Receipt, Receipts
 from tray.clients.registry import Contents, Registry
@@ -24,14 +25,11 @@ from tray.clients.rewriting import patch_for, rewritten
 from tray.clients.writing import edit_lists
 from tray.system.errors import Refusal
 
-#: The values of a server's secrets. May block, and refuses if the keychain is locked.
-ReadSecrets = Callable[[Definition], dict[str, str]]
-
 
 class Arrival(msgspec.Struct, frozen=True):
     #: The entry as it was read.
     entry: Any
-    #: Its definition has the name of the server that the entry becomes.
+    #: It has the name and the secrets of the server that the entry becomes.
     reading: Reading
     merged: bool
 
@@ -57,9 +55,7 @@ class Importer:
     ) -> None:
         self._registry = registry
         self._names: set[str] = set()
-        self._by_program: dict[tuple[object, ...], list[Definition]] = {}
-        self._read_secrets = secrets
-        self._planned_secrets: dict[str, dict[str, str]] = {}
+        self._known = Lookalikes(registry.user_folder, secrets)
         for server in servers:
             self._know(server)
 
@@ -94,28 +90,28 @@ class Importer:
         return Plan(target, arrivals, reasons)
 
     def _settle(self, entry: Any, reading: Reading) -> Arrival:
-        similar = self._by_program.get(_program(reading.definition), [])
-        twin = next((it for it in similar if self._is_twin(it, reading)), None)
-        name = twin.name if twin else server_name(reading.definition.name, self._names)
-        definition = replace(reading.definition, name=name)
-        if not twin:
-            self._know(definition)
-            self._planned_secrets[name] = reading.secrets
-        return Arrival(entry, replace(reading, definition=definition), merged=bool(twin))
-
-    def _know(self, server: Definition) -> None:
-        self._names.add(server.name.lower())
-        self._by_program.setdefault(_program(server), []).append(server)
-
-    def _is_twin(self, server: Definition, reading: Reading) -> bool:
         wanted = reading.definition
-        # A server that was added here searches the PATH in another order.
-        finds_the_same = server.source == "imported" or server.url or os.path.isabs(server.command)
-        if not (finds_the_same and runs_alike(server, wanted) and server.enabled >= wanted.enabled):
-            return False
-        return reading.secrets == (
-            self._planned_secrets.get(server.name) or self._read_secrets(server)
-        )
+        for twin, secrets in self._known.of(wanted, reading.secrets):
+            if _may_join(wanted, twin):
+                joined = replace(
+                    reading, definition=replace(wanted, name=twin.name), secrets=secrets
+                )
+                return Arrival(entry, joined, merged=True)
+        definition = replace(wanted, name=server_name(wanted.name, self._names))
+        self._know(definition, reading.secrets)
+        return Arrival(entry, replace(reading, definition=definition), merged=False)
+
+    def _know(self, server: Definition, secrets: dict[str, str] | None = None) -> None:
+        self._names.add(server.name.lower())
+        if server.source != "bundled":
+            self._known.add(server, secrets)
+
+
+def _may_join(wanted: Definition, server: Definition) -> bool:
+    # One that was added here searches the PATH in another order, and may find another `python`.
+    # Under its own name, though, the entry is that server's: a restore has written it.
+    finds_the_same = server.source == "imported" or server.url or os.path.isabs(server.command)
+    return bool(finds_the_same or server.name == wanted.name) and server.enabled >= wanted.enabled
 
 
 def carry_out(registry: Registry, plans: list[Plan]) -> Outcome:
@@ -140,15 +136,10 @@ def carry_out(registry: Registry, plans: list[Plan]) -> Outcome:
     step = plans[0].target.next_step
     outcome = edit_lists(home, list(arrivals), change, "import", step, before_writing=keep_receipts)
     if outcome.changed:
-        with contextlib.suppress(
-            Refusal
-        ):  # A refusal would delete the servers that are in use now.
+        # A refusal would delete the servers that are in use now.
+        with contextlib.suppress(Refusal):
             registry.remember(it.place.project for it in arrivals if it.place.project)
     return outcome
-
-
-def _program(server: Definition) -> tuple[object, ...]:
-    return server.command, server.args, server.url
 
 
 def _offer(plan: Plan) -> Offer:

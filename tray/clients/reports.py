@@ -83,7 +83,8 @@ class Outcome(msgspec.Struct, frozen=True):
     path: str
     #: False if it was refused, or if there was nothing to do.
     changed: bool = False
-    #: A sentence for each fault of the file that was put right on the way.
+    #: A sentence for each fault of the file that was put right on the way. After a restore, also
+    #: for each way in which an entry now behaves differently.
     mended: tuple[str, ...] = ()
     #: What the user must do for the client to see the change. Empty: nothing.
     next_step: str = ""

@@ -1,13 +1,16 @@
 """Turning our entries into plain ones, which a client runs without us."""
 
 import contextlib
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Iterator
+
+from msgspec.structs import replace
 
 from tray.catalog.definition import Definition
+from tray.catalog.placeholders import PLACEHOLDER, secrets_apart, spelled_command, spelled_variables
 from tray.clients.config import Config
 from tray.clients.entries import our_servers
-from tray.clients.foreign import LeftAlone, read_entry, runs_alike
-from tray.clients.importing import ReadSecrets
+from tray.clients.foreign import LeftAlone, is_on, read_entry
+from tray.clients.likeness import ReadSecrets, essence
 from tray.clients.locations import Target, by_file
 from tray.clients.plain import plain_entry
 from tray.clients.receipts import Receipt, Receipts
@@ -38,13 +41,18 @@ class Restorer:
         *,
         with_secrets: bool,
         remove_rest: bool,
+        with_rules: Container[str],
+        on_our_uv: Container[str],
     ) -> None:
+        """`with_rules` and `on_our_uv` name servers that will miss something without us."""
         self._home = registry.home
         self._registry = registry
         self._servers = {server.name: server for server in servers}
         self._read_secrets = secrets
         self._with_secrets = with_secrets
         self._remove_rest = remove_rest
+        self._with_rules = with_rules
+        self._on_our_uv = on_our_uv
         #: By file and server.
         self._receipts: dict[tuple[str, str], list[Receipt]] = {}
         for it in Receipts(registry.home).all():
@@ -71,10 +79,12 @@ class Restorer:
         # Before the client's lock is taken: a keychain may wait for its password.
         secrets = {server: self._secrets_for(server) for server in servers}
         moves: dict[Target, list[Moved]] = {}
+        notes: dict[Target, list[str]] = {}
 
         def change(config: Config) -> bytes:
             target = config.target
             done = moves[target] = []
+            notes[target] = []
             for name, server in our_servers(config.entries, self._home).items():
                 try:
                     values = secrets.get(server, _NotNow("It has just changed, so try again."))
@@ -82,6 +92,7 @@ class Restorer:
                         raise values.with_traceback(None)
                     config = self._restored(config, name, self._servers[server], values)
                     done.append(Moved(name, server))
+                    notes[target] += self._differences(config, name, self._servers[server])
                 except LeftAlone as why:
                     removed = self._remove_rest and not isinstance(why, _NotNow)
                     if removed:
@@ -94,7 +105,18 @@ class Restorer:
         outcome = edit_lists(self._home, lists, change, "restore", client.reload)
         if outcome.refused:
             return [Transfer(lists[0].place, client.title, outcome)]
-        return [Transfer(it.place, client.title, outcome, tuple(moves[it])) for it in lists]
+        told = {it: replace(outcome, mended=(*outcome.mended, *notes[it])) for it in lists}
+        return [Transfer(it.place, client.title, told[it], tuple(moves[it])) for it in lists]
+
+    def _differences(self, config: Config, name: str, server: Definition) -> Iterator[str]:
+        """A sentence for each way in which the restored entry does not behave as ours did."""
+        title = config.target.client.title
+        if server.name in self._on_our_uv:
+            yield f"Install uv, or {title} cannot start {name}: the only uv here is MCP Tray's own."
+        if server.name in self._with_rules:
+            yield f"Your rules for the tools of {name} no longer apply: {title} now gets them all."
+        if not server.enabled and is_on(config.entries[name]):
+            yield f"{name} is switched off in MCP Tray, but {title} will now run it."
 
     def _secrets_for(self, server: str) -> dict[str, str] | LeftAlone:
         if not (definition := self._servers.get(server)):
@@ -110,17 +132,20 @@ class Restorer:
     def _restored(
         self, config: Config, name: str, definition: Definition, secrets: dict[str, str]
     ) -> Config:
-        target = config.target
+        target, home = config.target, self._registry.user_folder
         receipts = self._receipts.get((target.path, definition.name), [])
         for receipt in receipts:
             is_its_own = (receipt.target.keys, receipt.entry) == (target.keys, name)
-            if is_its_own and (after := _as_it_was(config, receipt, definition, secrets)):
+            if is_its_own and (after := _as_it_was(config, receipt, definition, secrets, home)):
+                # The rest of that text was in the file, even what has been made a secret since.
+                written = {key: secrets[key] for key in receipt.digests}
                 break
         else:
-            home, old = self._registry.user_folder, config.entries[name]
+            old = config.entries[name]
             entry = plain_entry(target.client, definition, secrets, old, home, target.path)
             after = Config(target, rewritten(config, {name: entry}), keep_comments=True)
-        new = [key for key, value in secrets.items() if not any(r.held(value) for r in receipts)]
+            written = _unmarked(definition, home) | secrets
+        new = [key for key, value in written.items() if not any(r.held(value) for r in receipts)]
         if new and not self._with_secrets:
             raise _NeedsConsent(
                 f"It needs the secret {', '.join(new)}, which did not come from this file."
@@ -128,8 +153,16 @@ class Restorer:
         return after
 
 
+def _unmarked(server: Definition, home: str) -> dict[str, str]:
+    """The credentials that were typed into its settings as ordinary values."""
+    command, *args = spelled_command(server, home, {})
+    env = spelled_variables(server, home, {})
+    _, found = secrets_apart(replace(server, command=command, args=tuple(args), env=env))
+    return {name: value for name, value in found.items() if not PLACEHOLDER.search(value)}
+
+
 def _as_it_was(
-    config: Config, receipt: Receipt, definition: Definition, secrets: dict[str, str]
+    config: Config, receipt: Receipt, definition: Definition, secrets: dict[str, str], home: str
 ) -> Config | None:
     """The file with the entry's old text, if that still describes the server."""
     target, name = config.target, receipt.entry
@@ -139,9 +172,8 @@ def _as_it_was(
             after = Config(target, content, keep_comments=True)
             was = read_entry(target.client, name, after.entries.get(name))
             if (
-                runs_alike(was.definition, definition)
-                and was.secrets == secrets
                 # A header's value may be as short as "1", and a new one fills every gap of the old.
+                essence(was.definition, was.secrets, home) == essence(definition, secrets, home)
                 and was.rest | _PROGRAM == config.entries[name] | _PROGRAM
                 and after.entries | {name: None} == config.entries | {name: None}
                 and after.other_settings == config.other_settings

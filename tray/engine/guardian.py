@@ -80,7 +80,8 @@ class Guardian:
                 self._engine.report("moved", " ".join(news))
 
     def _catch_up(self, origin: Origin) -> list[str]:
-        home, news = self._engine.home, []
+        home = self._engine.home
+        news: list[str] = []
         known = StoredFile(Path(home / "program.json"), str, PROGRAM_FORMAT)
         with contextlib.suppress(Refusal):
             if os.path.isdir(home / "backups") and known.load() != sys.executable:

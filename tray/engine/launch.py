@@ -24,6 +24,7 @@ from tray.system import commands
 from tray.system.errors import Refusal
 from tray.system.program import python_module
 
+UV_COMMANDS = ("uv", "uvx")
 _SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 _WORD = re.compile(r"[A-Za-z][a-z_,/-]{0,15}|[\d.-]{1,10}")
 
@@ -103,8 +104,8 @@ def plan_launch(
     program = commands.find_program(argv[0], folders, cwd, env)
     if not program and argv[0] == "python" and definition.bundle:  # As most manifests spell it.
         program = commands.find_program("python3", folders, cwd, env)
-    if not program and argv[0] in ("uv", "uvx"):
-        program = commands.find_program(argv[0], _own_uv_folder(), cwd, env)
+    if not program and argv[0] in UV_COMMANDS:
+        program = commands.find_program(argv[0], own_uv_folder(), cwd, env)
         # Nobody has set this copy up for a network that has certificates of its own.
         env.setdefault("UV_SYSTEM_CERTS", "1")
     if program and os.path.dirname(argv[0]) and commands.needs_own_folder(program):
@@ -141,7 +142,7 @@ def _plan_session(
     return Launch((), env, "", True, hidden, url=url, headers=headers)
 
 
-def _own_uv_folder() -> list[str]:
+def own_uv_folder() -> list[str]:
     """Looked up for each launch, since it moves with the app. It is never put on a PATH: our
     Python is in it too."""
     import uv

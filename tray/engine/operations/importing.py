@@ -4,6 +4,8 @@ The editors are imported where they are used: an engine that only serves connect
 """
 
 import asyncio
+import contextlib
+import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -13,6 +15,7 @@ from tray.control.clients import Outcome, Problem
 from tray.control.importing import Offer, Sharing, Transfer
 from tray.engine.caller import Caller, operation
 from tray.engine.core import Engine
+from tray.engine.launch import UV_COMMANDS, own_uv_folder
 from tray.engine.operations.clients import change_registry, use_registry
 from tray.engine.operations.servers import discard, save_definition
 from tray.system.errors import Refusal
@@ -92,15 +95,35 @@ async def _carry_out(caller: Caller, plans: list["Plan"]) -> Outcome:
 async def restore(caller: Caller, request: requests.Restore) -> tuple[Transfer, ...]:
     from tray.clients.restoring import Restorer
 
-    known = _known(caller.engine)
+    servers, secrets = _known(caller.engine)
+    with_rules = {name for name, it in caller.engine.servers.items() if it.tools.rules.restrict}
+    on_our_uv = {it.name for it in servers if await _runs_on_our_uv(caller, it)}
 
     def run(registry: "Registry") -> tuple[Transfer, ...]:
         restorer = Restorer(
-            registry, *known, with_secrets=request.with_secrets, remove_rest=request.remove_rest
+            registry,
+            servers,
+            secrets,
+            with_secrets=request.with_secrets,
+            remove_rest=request.remove_rest,
+            with_rules=with_rules,
+            on_our_uv=on_our_uv,
         )
         return restorer.restore(request.client, request.project)
 
     return await change_registry(caller, run)
+
+
+async def _runs_on_our_uv(caller: Caller, server: Definition) -> bool:
+    """Its path is never written into an entry: that copy goes when MCP Tray does."""
+    if server.command in UV_COMMANDS:
+        # The command alone, so that no secret is read and no slot needs filling.
+        path = {name: it for name, it in server.env.items() if name.upper() == "PATH"}
+        bare = Definition(name=server.name, command=server.command, env=path)
+        with contextlib.suppress(Refusal):
+            launch = await caller.engine.launcher.prepare(bare, caller.origin)
+            return os.path.dirname(launch.argv[0]) in own_uv_folder()
+    return False
 
 
 @operation
