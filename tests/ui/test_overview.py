@@ -115,6 +115,23 @@ def test_an_edit_reaches_the_server_and_keeps_what_was_left_alone(desk, app):
     assert (seen["argv"], seen["env"]["KEPT"], seen["env"]["COLOUR"]) == (awkward, " x ", "blue")
 
 
+@pytest.mark.parametrize("is_unticked", [False, True])
+def test_a_typed_credential_is_a_secret_unless_the_user_says_not(desk, app, is_unticked):
+    app.add("patient", "no-such-program", *PUPPET[1:])
+    mend(desk, MendKind.EDIT)
+    desk.type("Command", sys.executable)
+    desk.press("Add variable")
+    desk.type("Variable's name", "HERON_API_KEY")
+    desk.type("Variable's value", "grey-and-tall")
+    if is_unticked:
+        next(it for it in desk.visible(QCheckBox) if it.text() == "Secret").click()
+    desk.type("Variable's value", "grey-and-tall-1234")
+    desk.press("Save")
+    desk.dialog_closes()
+    assert app.status("patient").definition.secrets == (() if is_unticked else ("HERON_API_KEY",))
+    assert app.connect("patient").whoami()["env"]["HERON_API_KEY"] == "grey-and-tall-1234"
+
+
 def test_the_rarer_options_are_folded_away_until_one_is_used(desk, app, tmp_path):
     app.add("puppet")
     desk.choose("puppet")

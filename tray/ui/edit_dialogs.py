@@ -90,7 +90,7 @@ class SecretDialog(RequestDialog):
         name = "a new key" if variable in definition.slots else variable
         self.value = line_edit(name, hint="Paste it here")
         self.value.setEchoMode(QLineEdit.EchoMode.Password)
-        text = f"It is kept as a secret, given to {definition.label} alone, and never shown again."
+        text = "It is kept as a secret, given to this server alone, and never shown again."
         super().__init__(parent, link, f"Enter {name}", Label(text, "muted", wrap=True), self.value)
         self.value.setFocus()
 

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QLayout, QLineEdit, QToolButton, QWidge
 
 from tray.catalog.credentials import is_credential
 from tray.catalog.definition import Definition
+from tray.catalog.placeholders import PLACEHOLDER
 from tray.system.errors import Refusal
 from tray.ui import theme
 from tray.ui.dialogs import pick_path
@@ -91,8 +92,21 @@ class VariableField(QWidget):
         self.secret.setChecked(stored)
         self.secret.setDisabled(stored)
         self.name.setReadOnly(stored)
+        #: The user has set the tick, which is then left alone.
+        self._is_decided = stored
+        self.secret.clicked.connect(self._decide)
+        for edit in (self.name, self.value):
+            edit.textChanged.connect(self._suggest)
         self.setLayout(row(Grow(self.name, 2), Grow(self.value, 3), self.secret))
         self.setFocusProxy(self.name)
+
+    def _decide(self) -> None:
+        self._is_decided = True
+
+    def _suggest(self) -> None:
+        if not self._is_decided:
+            name, value = self.name.text(), self.value.text()
+            self.secret.setChecked(is_credential(name, value) and not PLACEHOLDER.search(value))
 
     def _mask(self, secret: bool) -> None:
         hidden = secret or any(show.isVisible() for show in self.value.actions())

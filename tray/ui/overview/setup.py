@@ -8,7 +8,7 @@ from functools import partial
 from msgspec.structs import replace
 from PySide6.QtWidgets import QLayout, QWidget
 
-from tray.catalog.credentials import is_credential
+from tray.catalog.credentials import MASK, is_credential
 from tray.catalog.definition import Definition, Setting
 from tray.catalog.placeholders import spelled_command
 from tray.catalog.settings import setting_values
@@ -28,7 +28,6 @@ from tray.ui.widgets import Button, Card, CodeBlock, Label
 
 #: Of letters that need no quotes in any shell, until the line is joined.
 _HIDDEN = "@@hidden@@"
-DOTS = "••••••"
 NO_KEYCHAIN = "No keychain was found, so its secrets are in a file that only you can read."
 
 
@@ -40,12 +39,12 @@ def command_line(definition: Definition) -> str:
     for value in hidden:
         words = [word.replace(value, _HIDDEN) for word in words]
     line = subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
-    return line.replace(_HIDDEN, DOTS)
+    return line.replace(_HIDDEN, MASK)
 
 
 def _setting_text(definition: Definition, setting: Setting) -> str:
     values = setting_values(definition.values.get(setting.key, ""))
-    return "\n".join(DOTS if is_credential(setting.key, it) else it for it in values) or "Not set"
+    return "\n".join(MASK if is_credential(setting.key, it) else it for it in values) or "Not set"
 
 
 def _fact(name: str, value: str) -> QLayout:
