@@ -161,11 +161,12 @@ def test_a_credential_that_nobody_marked_is_not_written_without_consent(app, tmp
 
 def test_a_value_that_was_made_a_secret_later_goes_back_where_it_came_from(app):
     path = write("cursor", {"tide": puppet(env={"WORD": "sesame"})})
-    original = path.read_bytes()
+    original = entries(path)
     app.run("import", *CURSOR)
+    path.write_text(json.dumps(json.loads(path.read_text()), indent=4))  # As a client saves it.
     app.ask(EditServer(app.status("tide").definition, {"WORD": "sesame"}))
     app.run("uninstall")
-    assert path.read_bytes() == original
+    assert entries(path) == original
 
 
 def test_a_restore_names_what_no_longer_holds(app):
@@ -200,3 +201,16 @@ def test_a_preview_shows_only_what_was_asked_for(app):
     preview = app.run("import", *CURSOR, "--preview", "--only", "maps").stdout
     assert "maps becomes" in preview
     assert "tide becomes" not in preview
+
+
+def test_a_read_only_file_stops_an_uninstall_but_not_the_other_files(app):
+    cursor, gemini = (write(it, {"tide": puppet()}) for it in ("cursor", "gemini"))
+    original = cursor.read_bytes()
+    for client in ("cursor", "gemini"):
+        app.run("import", "--client", client)
+    cursor.chmod(0o400)
+    assert "read-only" in app.run("uninstall", status=1).stderr
+    assert entries(gemini) == {"tide": puppet()}
+    cursor.chmod(0o600)
+    app.run("uninstall")
+    assert cursor.read_bytes() == original

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tray.clients.config import Config
+from tray.clients.last_good import SMALL_BYTES, LastGood
 from tray.clients.locations import Target
 from tray.clients.reports import Place
 
@@ -43,3 +44,24 @@ def test_a_list_that_is_not_there_yet_is_made():
     after, _ = config.with_lists([missing, LISTS[0]], lambda part: part.edited({"new": {"a": 2}}))
     projects = json.loads(after)["projects"]
     assert [projects[it]["mcpServers"]["new"] for it in ("/a", "/c")] == [{"a": 2}] * 2
+
+
+def test_the_last_good_copy_of_a_large_file_keeps_up_with_its_projects_lists(desk):
+    data = OLD | {"history": "x" * SMALL_BYTES}
+    target = desk.registry.locate(Place("claude-code"))
+    for projects in ({}, {"/a": OLD}):
+        good = json.dumps(data | {"projects": projects}).encode()
+        path = desk.file("claude-code", good)
+        LastGood(desk.home, target).review([])
+    path.write_bytes(good[:-9])
+    assert "cut short" in LastGood(desk.home, target).review([])
+    LastGood(desk.home, target).recover()
+    assert json.loads(path.read_bytes())["projects"] == {"/a": OLD}
+
+
+def test_a_project_that_is_there_twice_is_not_passed_over(desk):
+    section = f'"/a": {json.dumps(OLD)}'
+    desk.file("claude-code", f'{{"projects": {{{section}, {section}}}}}'.encode())
+    found = desk.registry.read(desk.registry.lists("claude-code"))
+    (fault,) = (it.fault for it in found.values() if it.fault)
+    assert "appears twice" in fault.sentence

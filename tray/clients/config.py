@@ -67,6 +67,16 @@ class Config:
             value = inner
         return value
 
+    def local_lists(self) -> dict[str, Any]:
+        """By folder: the lists for single projects, in a user's own file, that are not empty."""
+        client = self.target.client
+        sections = self._as_saved.data.get(client.local_key) if client.local_key else None
+        return {
+            folder: section[client.key]
+            for folder, section in (sections.items() if isinstance(sections, dict) else ())
+            if isinstance(section, dict) and section.get(client.key)
+        }
+
     @property
     def other_settings(self) -> dict[str, Any]:
         return _changed(self._as_saved.data, self.target.keys, None)

@@ -161,7 +161,9 @@ class LastGood:
         if not config.entries and not self._file.path.exists():
             return  # A file that never had a server is none of our business.
         content = config.content or b""
-        servers = digest(msgspec.json.encode(config.entries, order="sorted"))
+        servers = digest(
+            msgspec.json.encode([config.entries, config.local_lists()], order="sorted")
+        )
         if len(content) <= SMALL_BYTES or servers != self._record.servers:
             write_atomically(self._copy, content)
         self._save(_Record(digest(config.content), servers, tuple(config.entries)))

@@ -46,7 +46,10 @@ class Receipt(msgspec.Struct, frozen=True):
         return cls(target, entry, server, digests, patch)
 
     def held(self, secret: str) -> bool:
-        return _digest(self.server, secret) in self.digests.values()
+        """Also as an ordinary value, which the user has made a secret since."""
+        whole = rf"""(?<![^"']){re.escape(_spelled(secret))}(?![^"'])"""
+        was_ordinary = self.patch and re.search(whole, self.patch.before)
+        return bool(was_ordinary) or _digest(self.server, secret) in self.digests.values()
 
     def patch_with(self, secrets: dict[str, str]) -> Patch | None:
         if not self.patch or self.digests.keys() - secrets.keys():

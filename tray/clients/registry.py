@@ -134,13 +134,12 @@ def _local_lists(own: Target) -> list[Target]:
     client = own.client
     try:
         content = read_file(own.path) if client.local_key else None
-        sections = Config(own, content).entries_at((client.local_key,))
+        folders = Config(own, content).local_lists()
     except Fault:
         return []  # Reading `own` reports it.
     return [
         Target(
             Place(client.id, folder, local=True), own.path, (client.local_key, folder, client.key)
         )
-        for folder, section in sections.items()
-        if isinstance(section, dict) and section.get(client.key)
+        for folder in folders
     ]

@@ -134,11 +134,10 @@ class Restorer:
     ) -> Config:
         target, home = config.target, self._registry.user_folder
         receipts = self._receipts.get((target.path, definition.name), [])
+        written = secrets
         for receipt in receipts:
             is_its_own = (receipt.target.keys, receipt.entry) == (target.keys, name)
             if is_its_own and (after := _as_it_was(config, receipt, definition, secrets, home)):
-                # The rest of that text was in the file, even what has been made a secret since.
-                written = {key: secrets[key] for key in receipt.digests}
                 break
         else:
             old = config.entries[name]
