@@ -74,6 +74,16 @@ def app(user_home):
         yield app
 
 
+@pytest.fixture
+def browser(tmp_path, monkeypatch):
+    """Ask for it before `app`, whose engine must inherit it."""
+    from tests.support.web import Browser
+
+    browser = Browser(tmp_path)
+    monkeypatch.setenv("BROWSER", str(browser.program))
+    return browser
+
+
 @pytest.fixture(scope="session")
 def everything():
     """The command of the reference server from npm, which `packaging/start.py test` installs."""

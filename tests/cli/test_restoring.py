@@ -177,7 +177,7 @@ def test_a_restore_names_what_no_longer_holds(app):
     app.run("off", "off")
     app.ask(SetTool("ruled", "echo", Mode.ASK))
     (transfer,) = app.ask(Restore("cursor"))
-    assert transfer.outcome.mended == (
+    assert transfer.outcome.notes == (
         "Your rules for the tools of ruled no longer apply: Cursor now gets them all.",
         "off is switched off in MCP Tray, but Cursor will now run it.",
     )

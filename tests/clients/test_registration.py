@@ -47,7 +47,7 @@ def test_only_our_entry_is_added_and_unregistering_restores_every_byte(desk, cli
     path = desk.file(client, sample)
     before = path.read_bytes()
     outcome = desk.register(client)
-    assert (outcome.changed, outcome.mended, outcome.path) == (True, (), str(path))
+    assert (outcome.changed, outcome.notes, outcome.path) == (True, (), str(path))
     after = path.read_bytes()
     assert is_one_insertion(before, after)
     assert after.count(b"\r\n") in (0, after.count(b"\n"))
@@ -119,7 +119,7 @@ def test_a_file_with_no_list_becomes_valid(desk, sample):
 def test_a_harmless_flaw_is_mended_and_reported(desk, sample, told, newline):
     path = desk.file(DESKTOP, sample)
     assert desk.listing(DESKTOP).problem.repairable
-    (mended,) = desk.register(DESKTOP).mended
+    (mended,) = desk.register(DESKTOP).notes
     assert told in mended
     assert list(strict(path)["mcpServers"]) == ["recetas", "notes"]
     assert desk.listing(DESKTOP).problem is None
@@ -133,7 +133,7 @@ def test_a_comment_is_removed_only_on_request_and_with_a_backup(desk):
     refused = desk.register(DESKTOP).refused
     assert (refused.line, refused.repairable, "comment" in refused.sentence) == (3, True, True)
     assert path.read_bytes() == before
-    assert "comment on line 3" in desk.register(DESKTOP, repair=True).mended[0]
+    assert "comment on line 3" in desk.register(DESKTOP, repair=True).notes[0]
     backups = Backups(desk.home)
     assert backups.before(backups.changes()[0]) == before
     desk.unregister(DESKTOP)
@@ -150,7 +150,7 @@ def test_unregistering_keeps_a_comment_that_the_client_rejects(desk):
 
 def test_gemini_keeps_comments_and_loses_trailing_commas(desk):
     path = desk.file("gemini", b'{\n  "a": 1, // mine\n}')
-    assert "trailing comma" in desk.register("gemini").mended[0]
+    assert "trailing comma" in desk.register("gemini").notes[0]
     document = JsonDocument(path.read_text("utf-8"))
     assert (len(document.comments), document.trailing_commas) == (1, [])
 

@@ -141,7 +141,7 @@ def test_a_backup_records_what_the_change_was(desk):
     outcome = desk.register("cursor", entry="jottings")
     (change,) = Backups(desk.home).changes()
     assert change.intent == Intent("register", "notes", (("mcpServers", "jottings"),))
-    assert (change.target.path, change.mended) == (str(path), outcome.mended)
+    assert (change.target.path, change.mended) == (str(path), outcome.notes)
     assert change.digest == hashlib.sha256(path.read_bytes()).hexdigest()
     assert Backups(desk.home).before(change) == before
 

@@ -14,6 +14,7 @@ from tests.catalog.test_keychain import Desktop
 from tests.conftest import INHERITED
 from tests.support.app import PUPPET, eventually, is_gone
 from tests.support.http_wire import HttpWire
+from tests.support.web import WebServer, add_url
 from tests.support.wire import ERAS, PATIENCE, WireClient
 from tray.control.settings import RunFileAction
 from tray.link import engine_is_running
@@ -183,3 +184,12 @@ def test_an_address_serves(app, era):
     app.run("on", "add-server")
     with HttpWire(json.loads(app.run("url", "add-server").stdout), era) as client:
         assert client.open().call("add_numbers", a=2, b=3) == "5"
+
+
+@pytest.mark.parametrize("era", ERAS)
+def test_a_web_server_is_signed_in_to(browser, app, era):
+    with WebServer("oauth") as web:
+        add_url(app, web.url)
+        browser.consent()
+        eventually(lambda: app.status("web").state == "ready")
+        assert app.connect("web", era=era).call("echo", text="heron") == "heron"

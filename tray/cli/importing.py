@@ -186,7 +186,7 @@ def _tell(transfers: tuple[Transfer, ...], done: str) -> bool:
                 notice(f"Left {it.entry} as it is in {title}. {it.reason}{advice}")
             else:
                 show(done.format(entry=it.entry, server=it.server, title=title, path=outcome.path))
-        afterwards += [*outcome.mended, outcome.next_step]
+        afterwards += [*outcome.notes, outcome.next_step]
     for sentence in filter(None, dict.fromkeys(afterwards)):
         notice(sentence)
     return any(transfer.outcome.refused for transfer in transfers)

@@ -135,7 +135,7 @@ def entry_name(home: Home, config: Config, server: str, wanted: str) -> str:
 
 def told(deed: str, outcome: Outcome) -> str:
     """What was done to a file, with all that follows from it."""
-    return " ".join([f"{deed} ({outcome.path}).", *outcome.mended, outcome.next_step]).strip()
+    return " ".join([f"{deed} ({outcome.path}).", *outcome.notes, outcome.next_step]).strip()
 
 
 def _left_to(client: Client, home: Home, server: str) -> dict[str, Any]:

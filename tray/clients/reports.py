@@ -85,7 +85,7 @@ class Outcome(msgspec.Struct, frozen=True):
     changed: bool = False
     #: A sentence for each fault of the file that was put right on the way. After a restore, also
     #: for each way in which an entry now behaves differently.
-    mended: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
     #: What the user must do for the client to see the change. Empty: nothing.
     next_step: str = ""
     refused: Problem | None = None

@@ -105,7 +105,7 @@ class Restorer:
         outcome = edit_lists(self._home, lists, change, "restore", client.reload)
         if outcome.refused:
             return [Transfer(lists[0].place, client.title, outcome)]
-        told = {it: replace(outcome, mended=(*outcome.mended, *notes[it])) for it in lists}
+        told = {it: replace(outcome, notes=(*outcome.notes, *notes[it])) for it in lists}
         return [Transfer(it.place, client.title, told[it], tuple(moves[it])) for it in lists]
 
     def _differences(self, config: Config, name: str, server: Definition) -> Iterator[str]:

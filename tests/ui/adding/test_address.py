@@ -1,7 +1,6 @@
-import pytest
 from PySide6.QtWidgets import QLabel, QLineEdit
 
-from tests.support.web import Browser, Plain, WebServer, add_url, self_signed
+from tests.support.web import Plain, WebServer, add_url, self_signed
 from tests.ui.adding.steps import finish, open_dialog, paste, way
 from tray.catalog.definition import Definition
 from tray.catalog.placeholders import secrets_apart
@@ -9,13 +8,6 @@ from tray.control.servers import AddServer
 from tray.control.status import MendKind
 
 KEY = "tide-7f3a9c1e5b"
-
-
-@pytest.fixture
-def browser(tmp_path, monkeypatch):
-    browser = Browser(tmp_path)
-    monkeypatch.setenv("BROWSER", str(browser.program))
-    return browser
 
 
 def gets(desk, web, **headers):

@@ -7,13 +7,13 @@ import shlex
 from importlib import metadata
 
 import tray
-from tray.catalog.credentials import in_arguments, values_to_mask
+from tray.catalog.credentials import MASK, in_arguments, values_to_mask
 from tray.clients.remote import shown_address
 from tray.control.status import ServerStatus
 from tray.system.home import Home
 from tray.timeline.pages import last_rows, written
 from tray.timeline.reader import Timelines
-from tray.timeline.writer import MASK, Masker
+from tray.timeline.writer import Masker
 
 REPORT_LINES = 100
 LINE_CHARACTERS = 500
@@ -53,7 +53,7 @@ def report(home: Home, status: ServerStatus) -> str:
     command = []
     for word, places in zip(words, in_arguments(words), strict=True):
         for place in reversed(places):
-            word = f"{word[: place.start]}{MASK.decode()}{word[place.end :]}"
+            word = f"{word[: place.start]}{MASK}{word[place.end :]}"
         command.append(safe(word))
     facts = {
         "MCP Tray": tray.__version__,
