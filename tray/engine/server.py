@@ -85,7 +85,7 @@ class Server:
 
     def status(self) -> ServerStatus:
         states = {connection.state for connection in self.connections}
-        if self._check or self.signing_in:
+        if self.signing_in or any(it.state is not State.FAILED for it in self._checking()):
             states.add(State.STARTING)
         diagnosis = self.diagnosis
         resting = State.FAILED if diagnosis else State.READY
