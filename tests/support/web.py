@@ -37,7 +37,12 @@ def add_url(app, url, name="web", **fields):
 
 
 def settled(app, name="web"):
-    return eventually(lambda: ((it := app.status(name)).state != "starting" or it.diagnosis) and it)
+    def status():
+        it = app.status(name)
+        is_waiting = it.diagnosis and it.diagnosis.kind in ("signing-in", "url-silent")
+        return (it.state != "starting" or is_waiting) and it
+
+    return eventually(status)
 
 
 class WebServer:
