@@ -3,6 +3,7 @@
 The variables are those that a process of that server would have had, never the engine's own.
 """
 
+import contextlib
 import functools
 import socket
 import ssl
@@ -17,14 +18,6 @@ from tray.catalog import web
 IDLE_SECONDS = 4.0
 #: A call may be silent for hours, so only these probes show that the other end has gone.
 _PROBES = {"TCP_KEEPIDLE": 30, "TCP_KEEPALIVE": 30, "TCP_KEEPINTVL": 10, "TCP_KEEPCNT": 3}
-_SOCKET_OPTIONS = [
-    (socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1),
-    *(
-        (socket.IPPROTO_TCP, getattr(socket, name), value)
-        for name, value in _PROBES.items()
-        if hasattr(socket, name)
-    ),
-]
 #: Added to the system's own. Node's is here because most READMEs name that one.
 _CERTIFICATE_FILES = ("SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS")
 
@@ -53,7 +46,7 @@ class Route(httpx2.AsyncBaseTransport):
                 verify=_trust(files if url.scheme == "https" else ()),
                 proxy=proxy_for(url, self._env),
                 limits=httpx2.Limits(max_connections=None, keepalive_expiry=IDLE_SECONDS),
-                socket_options=_SOCKET_OPTIONS,
+                socket_options=_socket_options(),
             )
         except OSError as error:
             raise BadSetting(f"its certificates in {' or '.join(files)} cannot be read") from error
@@ -81,6 +74,18 @@ def proxy_for(url: httpx2.URL, env: Mapping[str, str]) -> str | None:
     if not proxy and (system := urllib.request.getproxies().get(url.scheme)):
         proxy = None if urllib.request.proxy_bypass(host) else system
     return proxy and (proxy if "://" in proxy else f"http://{proxy}")
+
+
+@functools.cache
+def _socket_options() -> list[tuple[int, int, int]]:
+    """Those that this system takes: one that it refuses would fail every connection."""
+    options = [(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)]
+    with socket.socket() as sample:
+        for name, value in _PROBES.items():
+            with contextlib.suppress(AttributeError, OSError):
+                sample.setsockopt(*(option := (socket.IPPROTO_TCP, getattr(socket, name), value)))
+                options.append(option)
+    return options
 
 
 @functools.lru_cache(maxsize=8)
