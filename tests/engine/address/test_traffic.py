@@ -174,8 +174,8 @@ def test_a_client_that_leaves_or_falls_silent_loses_its_process(app, url, wire):
     app.start_engine(**{"address.door_IDLE_SECONDS": 2})
     app.add("puppet")
     entry = url("puppet")
-    listeners = [wire(entry, era, "listener").open() for era in ERAS]
-    streams = [client.changes() for client in listeners]
+    listeners = [wire(entry, era, "listener") for era in ERAS]
+    streams = [client.open().changes() for client in listeners]  # Each before it counts as idle.
     kept = list(map(pid_of, listeners))
     leaver = wire(entry).open()
     left = pid_of(leaver)
