@@ -29,8 +29,13 @@ def main() -> int:
 
 
 def _open_window(home: Home, at_login: bool = False) -> int:
+    import gc
+
+    gc.disable()  # The imports make many objects, and no garbage.
     from tray.ui.app import run
 
+    gc.freeze()
+    gc.enable()
     return run(home, at_login)
 
 

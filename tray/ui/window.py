@@ -7,11 +7,9 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from tray.control.clients import Problem
-from tray.control.importing import UndoRemove
 from tray.control.servers import Notice
 from tray.control.status import ServerStatus
 from tray.ui.clients.directory import Directory
-from tray.ui.clients.troubles import ways_on
 from tray.ui.drops import accept_drag, dropped
 from tray.ui.engine import EngineLink
 from tray.ui.layouts import column, row
@@ -156,18 +154,25 @@ class MainWindow(QWidget):
         listings = self.directory.listings.values()
         self.sidebar.show_troubles(len({it.path for it in listings if it.problem or it.loss}))
 
+    def _ways_on(self, problem: Problem) -> list[Button]:
+        from tray.ui.clients.troubles import ways_on
+
+        return ways_on(self._link, problem)
+
     def _show_refusal(self, problem: Problem) -> None:
-        self.message.say(problem.sentence, "warning", *ways_on(self._link, problem))
+        self.message.say(problem.sentence, "warning", *self._ways_on(problem))
 
     def _announce(self, report: "Report") -> None:
         if report.saved:
             self.sidebar.expect(report.saved[0].name)
             self.show_tab("Overview")
-            buttons = ways_on(self._link, report.problem) if report.problem else []
+            buttons = self._ways_on(report.problem) if report.problem else []
             # Not green: whether it works is for its page to say, once it has started.
             self.message.say(report.text, "warning" if report.failures else "accent", *buttons)
 
     def _offer_undo(self, name: str, text: str) -> None:
+        from tray.control.importing import UndoRemove
+
         def undone(notices: list[str]) -> None:
             self.message.say("\n".join([f"{name} is back.", *notices]), "good")
 
