@@ -34,7 +34,7 @@ def start_engine(home: Home, seconds: float) -> None:
         raise Refusal(f"MCP Tray's engine did not start: {error}") from error
     if not report.endswith(READY):
         last_line = report.decode(errors="replace").strip().rpartition("\n")[2]
-        raise Refusal(f"MCP Tray's engine did not start: {last_line}")
+        raise Refusal(f"MCP Tray's engine did not start: {last_line or 'it was ended.'}")
 
 
 def _report_of(process: "subprocess.Popen[bytes]", seconds: float) -> bytes:
