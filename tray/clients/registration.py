@@ -81,7 +81,7 @@ def unregister_everywhere(registry: Registry, server: str) -> list[str]:
             case [_, *_] as several:
                 outcome = edit_lists(home, several, without, "unregister", client.reload, server)
         if outcome.changed:
-            notices.append(told(f"Removed {server} from {client.title}", outcome))
+            notices.append(told(f"Removed {server} from {client.title}", lists[0], outcome))
         elif trouble := outcome.refused:
             notices.append(f"{server} may still be listed in {client.title}. {trouble.sentence}")
     return notices
@@ -133,9 +133,10 @@ def entry_name(home: Home, config: Config, server: str, wanted: str) -> str:
     return wanted
 
 
-def told(deed: str, outcome: Outcome) -> str:
-    """What was done to a file, with all that follows from it."""
-    return " ".join([f"{deed} ({outcome.path}).", *outcome.notes, outcome.next_step]).strip()
+def told(deed: str, target: Target, outcome: Outcome) -> str:
+    """What was done to a file, with all that follows from it. Only a project's needs its path."""
+    where = f" ({outcome.path})" if target.in_project else ""
+    return " ".join([f"{deed}{where}.", *outcome.notes, outcome.next_step]).strip()
 
 
 def _left_to(client: Client, home: Home, server: str) -> dict[str, Any]:

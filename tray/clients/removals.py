@@ -82,7 +82,7 @@ class Removals:
             if outcome.refused:
                 notices.append(f"{server} is not back in {title}. {outcome.refused.sentence}")
             elif outcome.changed:
-                notices.append(told(f"Added {server} to {title}", outcome))
+                notices.append(told(f"Added {server} to {title}", first, outcome))
         self._save(self._without(server))
         return notices
 
