@@ -9,7 +9,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QButtonGroup, QStackedWidget, QWidget
 
 from tray.control.inspector import KnownLists
-from tray.control.servers import RestartServer, SwitchServer
+from tray.control.servers import RestartServer
 from tray.control.status import ServerStatus, State
 from tray.system.program import connector_command
 from tray.ui.dialogs import Dialog
@@ -28,6 +28,7 @@ from tray.ui.inspector.saved import SavedCalls
 from tray.ui.inspector.session import Session
 from tray.ui.inspector.values import object_of
 from tray.ui.layouts import Grow, column, row
+from tray.ui.switch_on import SwitchOn
 from tray.ui.theme import MARGIN, SECTION_GAP
 from tray.ui.widgets import Banner, Button, EmptyView, Label
 
@@ -81,7 +82,7 @@ class InspectorPane(QWidget):
         self.era.currentIndexChanged.connect(self._reconnect)
         self.version = Label(role="caption")
         self.remark = Banner()
-        self.switch_on = Button("Switch on", self._switch_on, "primary", icon="power")
+        self.switch_on = SwitchOn(link)
         self.retry = Button("Try again", self._retry, icon="restart")
         self.notice = EmptyView("tool", "", "", self.switch_on, self.retry)
 
@@ -252,10 +253,6 @@ class InspectorPane(QWidget):
             self._running.add(call)
         return self._session.send(call) if self._session else None
 
-    def _switch_on(self) -> None:
-        if self._status:
-            self._link.ask(SwitchServer(self._status.name, True))
-
     def _retry(self) -> None:
         if self._status and self._status.state is State.FAILED:
             self._link.ask(RestartServer(self._status.name), lambda _: self._reconnect())
@@ -292,7 +289,7 @@ class InspectorPane(QWidget):
                 status and not off and (usable or listing or self._ended or self.era.currentIndex())
             )
         )
-        self.switch_on.setVisible(off)
+        self.switch_on.offer(status)
         self.retry.setVisible(not off and bool(failed or self._ended or listing))
         remarks = (each.remark for kind, each in self.listed.items() if kind.group is group)
         self.remark.say((diagnosis if failed else " ".join(remarks).strip()) if usable else "")

@@ -7,12 +7,13 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from tray.control.servers import MeasureServer, SwitchServer
+from tray.control.servers import MeasureServer
 from tray.control.status import ServerStatus, State, Usage, spoken_list
 from tray.ui.engine import EngineLink
 from tray.ui.layouts import Grow, column, row
+from tray.ui.switch_on import SwitchOn
 from tray.ui.theme import SECTION_GAP
-from tray.ui.widgets import Banner, Button, Card, Label, Rule
+from tray.ui.widgets import Banner, Card, Label, Rule
 from tray.ui.words import duration, size
 
 MEASURE_MILLISECONDS = 2000
@@ -68,7 +69,7 @@ class Activity(QWidget):
             figures.addLayout(column(caption, figure, gap=2), 1)
         self._figures = QWidget()
         self._figures.setLayout(figures)
-        self._switch_on = Button("Switch on", self._turn_on, "primary", icon="power")
+        self._switch_on = SwitchOn(link)
         words = row(Grow(self.explanation), self._switch_on, gap=12)
         self._card = Card(self._figures, self._rule, words, gap=12)
         self.setLayout(column(self.reopen, self.blurb, self._card, gap=SECTION_GAP))
@@ -89,7 +90,7 @@ class Activity(QWidget):
         self._rule.setVisible(has_words and has_figures)
         self._card.setVisible(has_words or has_figures)
         self.setVisible(bool(has_words or has_figures or status.definition.blurb))
-        self._switch_on.setVisible(status.state is State.OFF)
+        self._switch_on.offer(status)
         for name in _PROCESS_FIGURES:
             for widget in (self._captions[name], self.figures[name]):
                 widget.setVisible(not status.definition.url)
@@ -107,10 +108,6 @@ class Activity(QWidget):
     def hideEvent(self, event: QHideEvent) -> None:
         self._on_screen = False
         self._pace()
-
-    def _turn_on(self) -> None:
-        if self._status:
-            self._link.ask(SwitchServer(self._status.name, True))
 
     def _pace(self) -> None:
         status = self._status

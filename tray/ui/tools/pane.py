@@ -7,7 +7,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QSizePolicy, QWidget
 
 from tray.control.calls import Event, Request
-from tray.control.servers import Logged, SwitchServer
+from tray.control.servers import Logged
 from tray.control.status import ServerStatus
 from tray.control.tools import (
     AllowOnlyReading,
@@ -23,6 +23,7 @@ from tray.ui.engine import EngineLink
 from tray.ui.layouts import Grow, column, row, scrolling
 from tray.ui.overview.activity import reopen_advice
 from tray.ui.search_box import SearchBox
+from tray.ui.switch_on import SwitchOn
 from tray.ui.theme import GAP, MARGIN, SECTION_GAP
 from tray.ui.tools.changes import Changes
 from tray.ui.tools.costs import HOW, about
@@ -73,7 +74,7 @@ class ToolsPane(QWidget):
         )
         content.setContentsMargins(MARGIN, SECTION_GAP, MARGIN, SECTION_GAP - GAP // 2)
         self.area = scrolling(content)
-        self._switch_on = Button("Switch on", self._turn_on, "primary", icon="power")
+        self._switch_on = SwitchOn(link)
         self.empty = EmptyView("tool", "", "", self._switch_on)
         self.setLayout(column(self.area, self.empty))
         link.heard.connect(self._hear)
@@ -117,7 +118,7 @@ class ToolsPane(QWidget):
         self.area.setVisible(bool(tools.rows))
         self.empty.setVisible(not tools.rows)
         self.empty.say(*_why_none(status))
-        self._switch_on.setVisible(not status.definition.enabled and status.tool_count is None)
+        self._switch_on.offer(status if status.tool_count is None else None)
         self.changes.show_tools(tools.rows)
         self.hold.setChecked(tools.holds_changes)
         shown = f"{status.tools.shown} of {counted(len(tools.rows), 'tool')}"
@@ -135,10 +136,6 @@ class ToolsPane(QWidget):
 
     def _ask(self, request: Request[None]) -> None:
         self._link.ask(request, lambda _: self._fetch())
-
-    def _turn_on(self) -> None:
-        if self._status:
-            self._ask(SwitchServer(self._status.name, True))
 
     def _choose(self, tool: str, mode: Mode) -> None:
         if self._status:
