@@ -66,5 +66,5 @@ def report_outcome(args: argparse.Namespace, outcome: Outcome, result: str) -> N
             advice += " To remove its comments, with a backup, add: --repair"
         raise Refusal(f"{problem.sentence} {advice}")
     show(f"{result.format(args.name, client_by_id(args.client).title)} ({outcome.path}).")
-    for sentence in filter(None, [*outcome.notes, outcome.next_step]):
+    for sentence in outcome.sentences:
         notice(sentence)

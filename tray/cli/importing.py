@@ -186,8 +186,8 @@ def _tell(transfers: tuple[Transfer, ...], done: str) -> bool:
                 notice(f"Left {it.entry} as it is in {title}. {it.reason}{advice}")
             else:
                 show(done.format(entry=it.entry, server=it.server, title=title, path=outcome.path))
-        afterwards += [*outcome.notes, outcome.next_step]
-    for sentence in filter(None, dict.fromkeys(afterwards)):
+        afterwards += outcome.sentences
+    for sentence in dict.fromkeys(afterwards):
         notice(sentence)
     return any(transfer.outcome.refused for transfer in transfers)
 

@@ -136,7 +136,7 @@ def entry_name(home: Home, config: Config, server: str, wanted: str) -> str:
 def told(deed: str, target: Target, outcome: Outcome) -> str:
     """What was done to a file, with all that follows from it. Only a project's needs its path."""
     where = f" ({outcome.path})" if target.in_project else ""
-    return " ".join([f"{deed}{where}.", *outcome.notes, outcome.next_step]).strip()
+    return " ".join([f"{deed}{where}.", *outcome.sentences])
 
 
 def _left_to(client: Client, home: Home, server: str) -> dict[str, Any]:

@@ -90,6 +90,11 @@ class Outcome(msgspec.Struct, frozen=True):
     next_step: str = ""
     refused: Problem | None = None
 
+    @property
+    def sentences(self) -> list[str]:
+        """All that the user must hear after what was done."""
+        return list(filter(None, [*self.notes, self.next_step]))
+
 
 class Candidate(msgspec.Struct, frozen=True):
     """An entry that is not ours, and what importing it does."""

@@ -97,7 +97,7 @@ class Saving(QObject):
                 refused(outcome.refused.sentence)
                 return
             report.clients[listing.title] = None
-            report.notices |= dict.fromkeys(filter(None, (*outcome.notes, outcome.next_step)))
+            report.notices |= dict.fromkeys(outcome.sentences)
             self._register(name, rest)
 
         self._link.ask(

@@ -24,7 +24,7 @@ def named(names: list[str]) -> str:
 
 
 def done_text(lead: str, outcome: Outcome) -> str:
-    return " ".join(filter(None, [lead, *outcome.notes, outcome.next_step]))
+    return " ".join(filter(None, [lead, *outcome.sentences]))
 
 
 def ways_on(link: EngineLink, problem: Problem) -> list[Button]:
