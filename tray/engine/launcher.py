@@ -3,6 +3,8 @@
 import asyncio
 import os
 
+from msgspec.structs import replace
+
 from tray.catalog.definition import Definition
 from tray.catalog.secrets import Secrets
 from tray.engine.launch import Launch, Origin, plan_launch
@@ -35,6 +37,11 @@ class Launcher:
         """The user may have installed something since the shell was asked."""
         if self._login_path and self._login_path.done():
             self._login_path = None
+
+    async def locate(self, definition: Definition, origin: Origin) -> Launch:
+        """Of its command alone, so that no secret is read and no slot needs filling."""
+        bare = replace(definition, args=(), secrets=(), slots=(), cwd="")
+        return await self.prepare(bare, origin)
 
     async def prepare(self, definition: Definition, origin: Origin) -> Launch:
         name = definition.name

@@ -175,7 +175,6 @@ async def _offered(caller: Caller, drafts: list[Draft]) -> list[Draft]:
 async def _missing_runtime(caller: Caller, definition: Definition) -> Runtime | None:
     if not (provider := provider_of(definition.command)):
         return None
-    bare = replace(definition, args=(), secrets=(), slots=(), cwd="")
-    launch = await caller.engine.launcher.prepare(bare, caller.origin)
+    launch = await caller.engine.launcher.locate(definition, caller.origin)
     is_named = launch.argv[0] == Path(launch.argv[0]).name
     return Runtime(**provider) if is_named and not launch.found else None

@@ -117,11 +117,8 @@ async def restore(caller: Caller, request: requests.Restore) -> tuple[Transfer, 
 async def _runs_on_our_uv(caller: Caller, server: Definition) -> bool:
     """Its path is never written into an entry: that copy goes when MCP Tray does."""
     if server.command in UV_COMMANDS:
-        # The command alone, so that no secret is read and no slot needs filling.
-        path = {name: it for name, it in server.env.items() if name.upper() == "PATH"}
-        bare = Definition(name=server.name, command=server.command, env=path)
         with contextlib.suppress(Refusal):
-            launch = await caller.engine.launcher.prepare(bare, caller.origin)
+            launch = await caller.engine.launcher.locate(server, caller.origin)
             return os.path.dirname(launch.argv[0]) in own_uv_folder()
     return False
 
