@@ -107,7 +107,7 @@ class Connection(Visit):
         if process := self.process:
             self._note(f"Stopped {process.title}, because {why}.")
             self._rest.stopping()
-            process.stop(politely=self.relay.is_up)
+            process.stop(politely=self.relay.is_up, may_be_downloading=self.may_be_downloading)
         self.relay.is_dozing = False
         self._lose_process(self.stopped_sentence(why))
 

@@ -63,6 +63,7 @@ class Instance(abc.ABC):
         #: Set when it has ended, or has no more use to anyone.
         self._over = asyncio.Event()
         self._is_polite = True
+        self._may_be_downloading = False
         self._onlookers: set[asyncio.Task[None]] = set()
 
     @abc.abstractmethod
@@ -83,10 +84,11 @@ class Instance(abc.ABC):
         self._onlookers.add(look)
         look.add_done_callback(self._onlookers.discard)
 
-    def stop(self, politely: bool = True) -> None:
+    def stop(self, *, politely: bool, may_be_downloading: bool) -> None:
         """Its reader hears no more from it, not even of its end. `politely`: it had come up."""
         self._reader = None
         self._is_polite = politely
+        self._may_be_downloading = may_be_downloading
         self._over.set()
 
     def _report(self, ending: Exit) -> None:

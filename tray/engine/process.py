@@ -39,7 +39,6 @@ class ServerProcess(Instance, asyncio.SubprocessProtocol):
         self._tree = Tree()
         self._unwritten = 0
         self._fault = ""
-        self._is_fragile = False
         #: Those still open, and those that we are not reading for a moment.
         self._outputs: dict[int, asyncio.ReadTransport] = {}
         self._resting: set[int] = set()
@@ -53,7 +52,6 @@ class ServerProcess(Instance, asyncio.SubprocessProtocol):
         except BaseException:
             self._tree.kill()
             raise
-        self._is_fragile = launch.is_fragile
         self.pid = self._transport.get_pid()
         self.title = f"process {self.pid}"
         self.gone = asyncio.create_task(self._see_out())
@@ -156,8 +154,8 @@ class ServerProcess(Instance, asyncio.SubprocessProtocol):
         by_itself = self._exited.is_set() or (self._is_polite and await _within(self._exited))
         if not by_itself:
             self._tree.terminate()
-            may_be_downloading = self._is_fragile and not self._is_polite
-            await _within(self._exited, ROLLBACK_SECONDS if may_be_downloading else STEP_SECONDS)
+            seconds = ROLLBACK_SECONDS if self._may_be_downloading else STEP_SECONDS
+            await _within(self._exited, seconds)
         self._tree.kill()
         if not self._exited.is_set():  # It may have left its group.
             with contextlib.suppress(ProcessLookupError):
